@@ -1,0 +1,1 @@
+"""The Hashee SDK: clients for people and for agents."""
