@@ -1,0 +1,1 @@
+"""People, agents, the relations between them, tokens and enrolled keys."""

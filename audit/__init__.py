@@ -1,0 +1,1 @@
+"""The two append-only logs, and the Merkle tree that seals them."""

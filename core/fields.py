@@ -1,0 +1,45 @@
+"""Serializer parts that several apps use."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from hashee_sdk.formats.primitives import unb64
+
+BIG_NUMBER = 2**53 - 1
+"""Fits a database's bigint, and is exact in JavaScript."""
+
+
+class Shape(serializers.Serializer[Any]):
+    """The shape of an input. Unknown fields are refused: a misspelt limit must not mean "no limit"."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise serializers.ValidationError({min(unknown)[:80]: "This field is not known."})
+        return super().to_internal_value(data)
+
+
+class Base64Field(serializers.CharField):
+    def __init__(self, *, size: int | None = None, most: int = 65_536, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sizes = range(size, size + 1) if size else range(1, most + 1)
+        self.validators = []  # They are for text.
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            value = unb64(data)
+        except (TypeError, ValueError):
+            raise serializers.ValidationError("Must be base64.") from None
+        if len(value) not in self.sizes:
+            raise serializers.ValidationError(f"Must hold {self.sizes[0]} to {self.sizes[-1]} bytes.")
+        return value
+
+
+class CountField(serializers.IntegerField):
+    def __init__(self, *, min_value: int = 0, max_value: int = BIG_NUMBER, **kwargs: Any) -> None:
+        super().__init__(min_value=min_value, max_value=max_value, **kwargs)
+
+
+class Signed(Shape):
+    statement = Base64Field()
+    signature = Base64Field(size=64)

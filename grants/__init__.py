@@ -1,0 +1,1 @@
+"""Scoped, timed, revocable reads by agents."""

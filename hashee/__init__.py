@@ -1,0 +1,1 @@
+"""The Django project: settings, URLs, the server and its housekeeping."""

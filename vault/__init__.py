@@ -1,0 +1,1 @@
+"""The sealed item and its change number."""
