@@ -1,0 +1,236 @@
+"""Replace secrets in text and JSON, and leave hashes, ids and ordinary code as they are.
+
+Whatever scans a whole text runs on RE2, so no input makes it slow. One pass says which patterns occur
+at all; nearly always none does, and the text is returned untouched.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import re2
+
+from hashee_sdk import limits
+
+MASK = "[REDACTED]"
+
+Span = tuple[int, int]
+Judge = Callable[[Any], Span | None]
+
+_MARK = MASK.encode()
+_SHORTEST_SECRET = len("pwd=x")
+_PASSES = 6
+
+# In an escaped string, the letter of a "\n" hides the start of the next word from "\b".
+_START = r"(?:\b|\\[nrt])"
+_PASSWORDS = r"pass(?:word|wd|phrase)|[_.-]pass|pwd"
+_NAMES = (
+    rf"(?i:{_PASSWORDS}|secret|token|credentials?|_auth|secret_key_base"
+    r"|(?:api|access|account|app|auth|client|encryption|license|master|private|secret|signing)[_-]?key)"
+)
+_QUOTED = r"""\\"(?:[^"\\\n]|\\[^"\n])*\\"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+
+_SECRET_NAME = re.compile(rf"(?:{_NAMES}|(?i:authorization|cookie))\Z")
+_PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})\Z".encode())
+_PLACEHOLDER = re.compile(
+    rb"\$[A-Z_]+\Z|\$[a-z_]+\Z|\$\d\Z|\$[{(]|%[(s]|%\w+%\Z|\{|<[^>]*(?:>|\Z)|[*.x]+\Z|\[REDACTED\]\Z"
+)
+_EXPRESSION = re.compile(rb"[!&*]?[A-Za-z_][\w.:?>-]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?\Z|[(\[]")
+_KEYWORD = re.compile(
+    rb"(?i:none|null|nil|undefined|true|false|str|string|bytes|int|number|bool|boolean|any|text|await|new"
+    rb"|required|optional|secretstr|[|>]-?)\Z"
+)
+_WORDS = re.compile(rb"[A-Za-z_-]+\d{0,3}(?:_[A-Za-z_]+)?\Z")
+_KEY_MATERIAL = re.compile(rb"[A-Za-z0-9+/]{32}|\A(?:[\w\s+/=.]|\\[nr])*\w(?:[\s+/=.]|\\[nr])*\Z")
+
+
+def _always(match: Any) -> Span:
+    start, end = match.span(1)
+    return start, end
+
+
+def _unless_placeholder(match: Any) -> Span | None:
+    return None if _PLACEHOLDER.match(match[1]) else _always(match)
+
+
+def _if_random(match: Any) -> Span | None:
+    """Tells a key from a hyphenated name that happens to start like one."""
+    return (
+        None if re.fullmatch(rb"[a-z_-]+\d{0,2}", match[1]) and match[1].count(b"-") > 2 else _always(match)
+    )
+
+
+def _if_key_material(match: Any) -> Span | None:
+    """Code that merely looks for the two marker lines has no key between them."""
+    return _always(match) if _KEY_MATERIAL.search(match[2][:400]) else None
+
+
+def _if_literal(match: Any) -> Span | None:
+    """Decide whether what is assigned to a secret's name is the secret, or code that fetches it."""
+    lead, name, operator, value = match[1], match[2], match[3], match[4]
+    start, end = match.span(4)
+    password = bool(_PASSWORD_NAME.search(name))
+    if name.upper() in (b"PWD", b"OLDPWD") and value.lstrip(b"\"'").startswith((b"/", b"~")):
+        return None
+    quote = 2 if value.startswith(b'\\"') else int(value[:1] in b"\"'")
+    if quote:
+        value = value[quote:-quote]
+        if not value or _PLACEHOLDER.match(value):
+            return None
+        plain = name.lower() == b"token" and not name.isupper() and (len(value) < 8 or b" " in value)
+        return None if plain else (start + quote, end - quote)
+
+    after = match.string[end : end + 1]
+    setting = operator == b"=" and (name.isupper() or lead in (b"?", b"&", b";") or name.startswith(b"--"))
+    if lead in (b"?", b"&"):
+        value = value.partition(b"&")[0]
+    elif lead == b";":
+        value = value.partition(b";")[0]
+    bare = value.rstrip(b",;)}]")
+    if value.startswith(_MARK) or not bare or _PLACEHOLDER.match(bare) or _KEYWORD.match(bare):
+        return None
+    span = start, start + len(bare)
+    if _EXPRESSION.match(bare) and not (setting and re.fullmatch(rb"(?!os\.|process\.|self\.)[^(\[]*", bare)):
+        return None
+    if setting:
+        return span
+    if not _WORDS.match(bare):
+        return span if password or len(bare) >= 8 else None
+    # A bare word is a variable in code, and a value in a configuration file or a sentence.
+    if bare != value or bare.lower() == name.lower():
+        return None
+    if password and bare[-1:].isdigit():
+        return span
+    if operator.strip() == b":":
+        return span if (password or name.isupper()) and after in b"\r\n" else None
+    return span if operator == b"=" and name.lower() != b"token" else None
+
+
+# Group 1 is the secret, unless the judge says otherwise.
+_PATTERNS: tuple[tuple[str, Judge], ...] = (
+    # Hashee's own keys, tokens and links.
+    (r"((?i:h(?:sk|su|vk|ak|ck)_[0-9a-f]{64,}))", _always),
+    (r"/share/(?:public/)?([0-9a-fA-F]{64,})", _always),
+    # AWS, Google, Azure, DigitalOcean, Alibaba.
+    (_START + r"((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}|LTAI[A-Za-z0-9]{16,})", _always),
+    (_START + r"(AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|do[opr]_v1_[0-9a-f]{40,})", _always),
+    (r"[?&](?i:sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})", _always),
+    # GitHub, GitLab, package registries.
+    (r"(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|gl(?:pat|rt|dt|ptt)-[\w.-]{19,}[\w-])", _always),
+    (_START + r"(npm_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}|dckr_pat_[\w-]{20,})", _always),
+    # OpenAI, Anthropic and other model providers.
+    (_START + r"(sk-[\w-]{20,})", _if_random),
+    (_START + r"((?:hf_|gsk_|r8_|xai-|pplx-)[A-Za-z0-9]{30,})", _always),
+    # Slack, Discord, Telegram.
+    (r"(xox[abeoprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{10,})", _always),
+    (r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})", _always),
+    (r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})", _always),
+    (r"\d{8}:(AA[\w-]{30,})", _always),
+    # Stripe, SendGrid, Shopify, Linear, Notion, Vault, age.
+    (_START + r"([sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9+/=]{20,})", _always),
+    (_START + r"(SG\.[\w-]{16,}\.[\w-]{16,}|shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,})", _always),
+    (_START + r"((?:lin_api_|ntn_)[A-Za-z0-9]{30,}|hvs\.[\w-]{24,}|AGE-SECRET-KEY-1[A-Z0-9]{50,})", _always),
+    # JSON Web Tokens.
+    (_START + r"(eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)+)", _always),
+    # Private keys, whole or cut short.
+    (
+        r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:-{0,4}[^-])*)-{5,}END [A-Z0-9 ]*-----)",
+        _if_key_material,
+    ),
+    (r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]{16,})+)", _always),
+    # Credentials in addresses, headers and commands.
+    (r"""://[^\s:/?#"'<>\[\]]*:([^\s/"'<>]+)@[\w\[]""", _unless_placeholder),
+    (r"https?://([A-Za-z0-9_-]{20,})@\w", _always),
+    (
+        r"""(?i:authorization)\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?(?i:bearer|basic|token|bot|apikey)[ \t]+"""
+        r"([\w.~+/=:|-]{4,})",
+        _always,
+    ),
+    (r"""(?i:authorization)\\?["']?:[ \t]*\\?["']?([A-Za-z_+/-]*\d[\w.~+/=-]{11,})""", _always),
+    (r"\bBearer[ \t]+([A-Za-z._~+/-]*\d[\w.~+/=-]{15,})", _always),
+    (r"""\b(?i:cookie): ([\w.-]+=[^\r\n"'\\]{8,})""", _always),
+    (r"""\bcurl [^\n|;]{0,200}?(?:-u|--user)[ =]["']?[^\s:"']*:([^\s"']+)""", _unless_placeholder),
+    (r"""\s--(?:password|token|api-key|secret) ["']?([^\s"'-]*[\d!@#][^\s"']*)""", _unless_placeholder),
+    (
+        r"""\b(?:mysql(?:dump)? [^\n|;]{0,100}?-p|sshpass -p ?)["']?([^\s"'-][^\s"']{3,})""",
+        _unless_placeholder,
+    ),
+    # PASSWORD=..., "api_key": "...", secret: str = "..."
+    (
+        rf"""([?&;]?)([\w.-]*{_NAMES})(?:\\?["']\]?)?"""
+        r"((?:: ?(?:str|string|String) )?[ \t]*(?:=>|:=|=|:)[ \t]*)"
+        rf"""({_QUOTED}|[^\s"'`\\=:][^\s"'`\\]*)""",
+        _if_literal,
+    ),
+)
+
+
+@cache
+def _engine() -> tuple[Callable[[bytes], list[int] | None], Callable[[int], Any]]:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1  # Match bytes: every pattern is ASCII.
+    options.max_mem = 32 * limits.MIB
+    patterns = re2.Set.SearchSet(options)
+    for pattern, _ in _PATTERNS:
+        patterns.Add(pattern.encode())
+    patterns.Compile()
+    return patterns.Match, cache(lambda index: re2.compile(_PATTERNS[index][0].encode(), options))
+
+
+def mask(text: str) -> str:
+    """Return `text` with each secret replaced by `MASK`. Masking the result again changes nothing."""
+    if len(text) < _SHORTEST_SECRET:
+        return text
+    occurring, compiled = _engine()
+    data = original = text.encode("utf-8", "surrogatepass")
+    for _ in range(_PASSES):
+        spans = [
+            span
+            for index in occurring(data) or ()
+            for match in compiled(index).finditer(data)
+            if (span := _PATTERNS[index][1](match))
+        ]
+        if not spans or (masked := _replace(data, spans)) == data:
+            return text if data is original else data.decode("utf-8", "surrogatepass")
+        data = masked
+    # Each replacement uncovered another secret. Only text built for the purpose does that.
+    return MASK
+
+
+def _replace(data: bytes, spans: list[Span]) -> bytes:
+    pieces: list[bytes] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += data[done:start], _MARK
+        done = max(done, end)
+    return b"".join([*pieces, data[done:]])
+
+
+def mask_json(value: Any, depth: int = limits.NESTING) -> Any:
+    """Mask every string in a JSON value, and whole values under keys such as `password`."""
+    if isinstance(value, str):
+        return mask(value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth <= 0:
+        return MASK
+    if isinstance(value, list):
+        return [mask_json(item, depth - 1) for item in value]
+    masked = {}
+    for key, item in value.items():
+        name, secret = _judge_key(key) if len(key) < 64 else _judge_key.__wrapped__(key)
+        masked[name] = MASK if secret and _holds_secret(item) else mask_json(item, depth - 1)
+    return masked
+
+
+@lru_cache(maxsize=4096)
+def _judge_key(key: str) -> tuple[str, bool]:
+    return mask(key), bool(_SECRET_NAME.search(key[-32:]))
+
+
+def _holds_secret(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(value) and not _PLACEHOLDER.match(value.encode("utf-8", "surrogatepass"))
+    return bool(value) and not isinstance(value, bool | dict)
