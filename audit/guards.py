@@ -44,6 +44,4 @@ def require_guards() -> None:
         )
     # The trigger overrides synchronous_commit, but no session can override this.
     if connection.vendor == "postgresql" and sql.row("SHOW fsync") == ("off",):
-        logger.warning(
-            "PostgreSQL runs with fsync=off: a power cut can lose log rows."
-        )
+        logger.warning("PostgreSQL runs with fsync=off: a power cut can lose log rows.")

@@ -6,8 +6,6 @@ from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
-
 from audit import tallies
 from audit.models import Tally
 from core import sql
@@ -46,11 +44,9 @@ def _of_grants(grant_ids: Collection[UUID], what: str, by: str, since: date) -> 
 
 def _counted(kind: Tally.Kind) -> str:
     """One statement sees one moment, so a row that is being sealed is counted neither twice nor never."""
-    # The LIMIT keeps the planner from starting at the log, where one grant may have a million rows.
-    unlimited = "-1" if connection.vendor == "sqlite" else "9223372036854775807"
     return f"""
         SELECT subject_id, scope, day, total, last_at FROM audit_tally WHERE kind = '{kind}'
-        UNION ALL SELECT * FROM ({tallies.of_queue(kind)} LIMIT {unlimited}) queued
+        UNION ALL {tallies.of_queue(kind)}
     """  # noqa: S608
 
 

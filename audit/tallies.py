@@ -1,17 +1,22 @@
-"""What the daily tallies count."""
+"""Daily counts, which the sealer keeps so that no summary has to scan a log."""
 
 from django.db import connection
 
+from audit import rows
 from audit.models import Tally
+from core import sql
+from hashee_sdk.transparency.leaves import ACCESS_LOG, AUDIT_LOG
 
-_ACCESS = ("grant_access_log", "accessed_at")
-# For each kind: its log and that log's time, the subject, the scope, and which rows count.
+_TIME = {ACCESS_LOG: "r.accessed_at", AUDIT_LOG: "r.occurred_at"}
+# For each kind: its log, the subject, the scope, and which rows count.
 _SOURCES = {
-    Tally.Kind.GRANT_READS: (*_ACCESS, "r.grant_id", "r.scope", "r.action = 'read'"),
-    Tally.Kind.AGENT_READS: (*_ACCESS, "r.agent_id", "''", "r.action = 'read'"),
-    Tally.Kind.AGENT_DENIALS: (*_ACCESS, "r.agent_id", "''", "r.action = 'denied'"),
+    Tally.Kind.GRANT_READS: (ACCESS_LOG, "r.grant_id", "r.scope", "r.action = 'read'"),
+    Tally.Kind.AGENT_READS: (ACCESS_LOG, "r.agent_id", "''", "r.action = 'read'"),
+    Tally.Kind.AGENT_DENIALS: (ACCESS_LOG, "r.agent_id", "''", "r.action = 'denied'"),
     Tally.Kind.ANONYMOUS_VIEWS: (
-        *("audit_log", "occurred_at", "r.actor_id", "''"),
+        AUDIT_LOG,
+        "r.actor_id",
+        "''",
         "r.actor_kind = 'anonymous' AND r.action = 'READ'",
     ),
 }
@@ -19,14 +24,28 @@ _SOURCES = {
 
 def of_queue(kind: Tally.Kind) -> str:
     """A query for the queued rows of one kind, each in the shape of a tally."""
-    log, time, subject, scope, test = _SOURCES[kind]
-    if connection.vendor == "sqlite":
-        day, joined = f"substr(r.{time}, 1, 10)", f"{log} r"
-    else:
-        day = f"(r.{time} AT TIME ZONE 'UTC')::date"
-        # However long its statistics say the queue is, look each row up rather than scan the log.
-        joined = f"LATERAL (SELECT * FROM {log} WHERE id = q.row_id LIMIT 1) r"  # noqa: S608
+    log, subject, scope, test = _SOURCES[kind]
+    time = _TIME[log]
+    day = f"substr({time}, 1, 10)" if connection.vendor == "sqlite" else f"({time} AT TIME ZONE 'UTC')::date"
     return f"""
-        SELECT {subject} AS subject_id, {scope} AS scope, {day} AS day, 1 AS total, r.{time} AS last_at
-        FROM audit_queue q CROSS JOIN {joined} WHERE r.id = q.row_id AND {test}
+        SELECT {subject} AS subject_id, {scope} AS scope, {day} AS day, 1 AS total, {time} AS last_at
+        FROM audit_queue q {rows.joined(log, "q.row_id")} WHERE {test}
     """  # noqa: S608
+
+
+def add(log: str, tickets: str) -> None:
+    """Count the rows of `log` whose ids in the queue are `tickets`."""
+    later = "MAX" if connection.vendor == "sqlite" else "GREATEST"
+    counts = " UNION ALL ".join(
+        f"""
+        SELECT '{kind}', subject_id, scope, day, COUNT(*), MAX(last_at)
+        FROM ({of_queue(kind)} AND q.id IN ({tickets})) queued GROUP BY subject_id, scope, day
+        """  # noqa: S608
+        for kind, source in _SOURCES.items()
+        if source[0] == log
+    )
+    sql.run(f"""
+        INSERT INTO audit_tally (kind, subject_id, scope, day, total, last_at) {counts}
+        ON CONFLICT (kind, subject_id, scope, day) DO UPDATE
+        SET total = audit_tally.total + excluded.total, last_at = {later}(audit_tally.last_at, excluded.last_at)
+    """)
