@@ -40,7 +40,7 @@ def require_guards() -> None:
     if problems := guard_problems():
         raise ImproperlyConfigured(
             f"The database does not protect the logs: {'; '.join(problems)}. Check the logs with "
-            "`hashee-server audit verify`, then run `hashee-server audit install-guards` as the tables' owner."
+            "`hashee-server audit verify`, then run `hashee-server audit install-guards` as their owner."
         )
     # The trigger overrides synchronous_commit, but no session can override this.
     if connection.vendor == "postgresql" and sql.row("SHOW fsync") == ("off",):

@@ -6,8 +6,8 @@ from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
-from audit import tallies
 from audit.models import Tally
+from audit.tallies import counted
 from core import sql
 
 _GRANTS_AT_ONCE = 900  # Some builds of SQLite take only 999 parameters.
@@ -27,7 +27,7 @@ def last_reads(grant_ids: Collection[UUID]) -> dict[tuple[UUID, str], datetime]:
 
 def totals(kind: Tally.Kind, *, since: date) -> Counter[UUID]:
     """The number of rows of one kind for each of its subjects, from the UTC day `since` on."""
-    query = f"SELECT subject_id, SUM(total) FROM ({_counted(kind)}) t WHERE day >= %s GROUP BY 1"  # noqa: S608
+    query = f"SELECT subject_id, SUM(total) FROM ({counted(kind)}) t WHERE day >= %s GROUP BY 1"  # noqa: S608
     return Counter({sql.as_uuid(subject): int(total) for subject, total in sql.rows(query, str(since))})
 
 
@@ -36,18 +36,10 @@ def _of_grants(grant_ids: Collection[UUID], what: str, by: str, since: date) -> 
     for start in range(0, len(ids), _GRANTS_AT_ONCE):
         some = ids[start : start + _GRANTS_AT_ONCE]
         query = f"""
-            SELECT subject_id, scope, {what} FROM ({_counted(Tally.Kind.GRANT_READS)}) t
+            SELECT subject_id, scope, {what} FROM ({counted(Tally.Kind.GRANT_READS)}) t
             WHERE subject_id IN ({sql.marks(some)}) AND day >= %s GROUP BY {by}
         """  # noqa: S608
         yield from sql.rows(query, *some, str(since))
-
-
-def _counted(kind: Tally.Kind) -> str:
-    """One statement sees one moment, so a row that is being sealed is counted neither twice nor never."""
-    return f"""
-        SELECT subject_id, scope, day, total, last_at FROM audit_tally WHERE kind = '{kind}'
-        UNION ALL {tallies.of_queue(kind)}
-    """  # noqa: S608
 
 
 def _as_day(value: date | str) -> date:

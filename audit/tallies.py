@@ -1,5 +1,9 @@
 """Daily counts, which the sealer keeps so that no summary has to scan a log."""
 
+# ruff: noqa: S608 (only constants and whole numbers are written into these statements)
+
+from typing import Any
+
 from django.db import connection
 
 from audit import rows
@@ -22,15 +26,15 @@ _SOURCES = {
 }
 
 
-def of_queue(kind: Tally.Kind) -> str:
-    """A query for the queued rows of one kind, each in the shape of a tally."""
-    log, subject, scope, test = _SOURCES[kind]
-    time = _TIME[log]
-    day = f"substr({time}, 1, 10)" if connection.vendor == "sqlite" else f"({time} AT TIME ZONE 'UTC')::date"
+def counted(kind: Tally.Kind) -> str:
+    """A query for the tallies of one kind, with each row that is still queued as a tally of one.
+
+    One statement sees one moment, so a row that is being sealed is counted exactly once.
+    """
     return f"""
-        SELECT {subject} AS subject_id, {scope} AS scope, {day} AS day, 1 AS total, {time} AS last_at
-        FROM audit_queue q {rows.joined(log, "q.row_id")} WHERE {test}
-    """  # noqa: S608
+        SELECT subject_id, scope, day, total, last_at FROM audit_tally WHERE kind = '{kind}'
+        UNION ALL {_rows_of(kind)}
+    """
 
 
 def add(log: str, tickets: str) -> None:
@@ -39,13 +43,36 @@ def add(log: str, tickets: str) -> None:
     counts = " UNION ALL ".join(
         f"""
         SELECT '{kind}', subject_id, scope, day, COUNT(*), MAX(last_at)
-        FROM ({of_queue(kind)} AND q.id IN ({tickets})) queued GROUP BY subject_id, scope, day
-        """  # noqa: S608
+        FROM ({_rows_of(kind)} AND q.id IN ({tickets})) queued GROUP BY subject_id, scope, day
+        """
         for kind, source in _SOURCES.items()
         if source[0] == log
     )
     sql.run(f"""
         INSERT INTO audit_tally (kind, subject_id, scope, day, total, last_at) {counts}
         ON CONFLICT (kind, subject_id, scope, day) DO UPDATE
-        SET total = audit_tally.total + excluded.total, last_at = {later}(audit_tally.last_at, excluded.last_at)
+        SET total = audit_tally.total + excluded.total,
+            last_at = {later}(audit_tally.last_at, excluded.last_at)
     """)
+
+
+def first_miscount(kind: Tally.Kind) -> tuple[Any, ...] | None:
+    """The subject and day of the first tally that the log itself does not bear out."""
+    return sql.row(f"""
+        SELECT subject_id, day FROM (
+            SELECT subject_id, scope, day, total FROM ({counted(kind)}) kept
+            UNION ALL SELECT subject_id, scope, day, -COUNT(*)
+            FROM ({_rows_of(kind, queued=False)}) found GROUP BY subject_id, scope, day
+        ) sides GROUP BY subject_id, scope, day HAVING SUM(total) <> 0 ORDER BY day LIMIT 1
+    """)
+
+
+def _rows_of(kind: Tally.Kind, *, queued: bool = True) -> str:
+    log, subject, scope, test = _SOURCES[kind]
+    time = _TIME[log]
+    day = f"substr({time}, 1, 10)" if connection.vendor == "sqlite" else f"({time} AT TIME ZONE 'UTC')::date"
+    source = f"audit_queue q {rows.joined(log, 'q.row_id')}" if queued else f"{log} r"
+    return f"""
+        SELECT {subject} AS subject_id, {scope} AS scope, {day} AS day, 1 AS total, {time} AS last_at
+        FROM {source} WHERE {test}
+    """
