@@ -8,7 +8,7 @@ import orjson
 WITHHELD = "[file contents withheld]"
 
 _FILE_TOOLS = re.compile(
-    r"read|view|cat|open|write|edit|create|replace|patch|multiedit|artifacts|filesearch|myfilesbrowser"
+    r"read|view|cat|open|write|edit|create|replace|patch|multiedit|\w*artifacts?|filesearch|myfilesbrowser"
     r"|notebook(?:read|edit)|editnotebook|apply(?:patch|diff)|strreplace\w*|searchreplace|texteditor\w*"
     r"|insertcontent|\w+textdoc|(?:read|view|open|get|write|create|edit|update|save|append|replace|push)\w*"
     r"files?(?:contents?)?"
@@ -18,14 +18,15 @@ _BODY_KEYS = frozenset(
     ("content", "contents", "file_text", "old_string", "new_string", "old_str", "new_str", "edits", "diff")
 )
 _LOCATOR_KEYS = (*_PATH_KEYS, "offset", "limit", "view_range", "start_line", "end_line", "title", "workdir")
-_COMMAND_KEYS = ("command", "cmd")
+_COMMAND_KEYS = ("command", "cmd", "code", "script", "source", "input")
 
 # A program that prints files does so when it starts a pipeline; further on it only filters.
 _PRINTS_FILES = re.compile(
     r"""(?:^|[;&\n("'`]|\|\||\bxargs |-exec |\b(?:do|then|sudo) |\s-l?c )[ \t]{0,8}(?:/usr)?(?:/bin/)?"""
-    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)\s"
+    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)(?:\s|\W,)"
     r"|git (?:-C \S{1,200} |--no-pager )?(?:diff|show|blame)\b(?! --(?:stat|name-))"
     r"|(?:grep|rg) [^|;\n]{0,200}(?<= )-[ABC] ?\d)"
+    r"|\.read(?:_text|lines)?\(\)|\b(?:readFile(?:Sync)?|read_file)\("
 )
 _PATCH = "*** Begin Patch"
 _HEREDOC = re.compile(r"""<<-? ?\\?["']?[A-Za-z_]""")
@@ -94,7 +95,7 @@ def looks_like_file(result: str) -> bool:
 def _locates(key: str, value: Any) -> bool:
     if key in _LOCATOR_KEYS:
         return not isinstance(value, dict) and "\n" not in command_text(value)
-    if key in _COMMAND_KEYS:  # One editor tool takes "view", "create" and so on here.
+    if key == "command":  # One editor tool takes "view", "create" and so on here.
         return isinstance(value, str) and value.isidentifier()
     return value is None or isinstance(value, bool | int | float)
 
