@@ -1,6 +1,5 @@
 """What every page's template may need: scripts, times and the menu."""
 
-import secrets
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -14,6 +13,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext, gettext_lazy
+
+from events.selectors import unread_count
 
 register = template.Library()
 
@@ -61,16 +62,15 @@ def _url(name: str) -> str:
         return "/"
 
 
+@register.simple_tag(takes_context=True)
+def unread_notifications(context: Context) -> int:
+    return unread_count(context["user"].id)
+
+
 @register.simple_tag
 def script(page: str) -> SafeString:
     """Load the bundle of `web/pages/PAGE.ts`."""
     return format_html('<script type="module" src="{}"></script>', static(f"pages/{page}.js"))
-
-
-@register.simple_tag(takes_context=True)
-def login_secret(context: Context) -> str:
-    """The browser keeps its vault key sealed under this, so that the copy dies with the login."""
-    return str(context["request"].session.setdefault("login_secret", secrets.token_hex(32)))
 
 
 @register.filter

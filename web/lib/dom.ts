@@ -55,8 +55,12 @@ export function toast(words: string, kind: "success" | "warning" | "error" = "su
   setTimeout(() => notice.remove(), kind === "success" ? 4_000 : 12_000);
 }
 
+/** A failure whose message is already in the reader's language. */
+export class Problem extends Error {}
+
 /** What went wrong, in the reader's language. */
 export function explain(error: unknown): string {
+  if (error instanceof Problem) return error.message;
   if (!(error instanceof HasheeError)) {
     console.error(error);
     return text("INTERNAL_ERROR");
@@ -83,6 +87,18 @@ export async function act(button: HTMLButtonElement, work: () => Promise<unknown
     button.disabled = false;
     if (hadFocus && document.activeElement === document.body) button.focus();
   }
+}
+
+export function showProblem(within: ParentNode, error: unknown): void {
+  Object.assign(find("[data-problem]", within), { textContent: explain(error), hidden: false });
+}
+
+/** Handle a form here instead of sending it, as `act` does for its `.primary` button. */
+export function onSubmit(form: HTMLFormElement, work: () => Promise<unknown>): void {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void act(find<HTMLButtonElement>("button.primary", form), work);
+  });
 }
 
 export function download(name: string, content: BlobPart, type = "text/plain"): void {

@@ -1,6 +1,7 @@
 // What this browser remembers. None of it needs libsodium, so every page can forget it.
 
 const VAULT = "hashee.vault";
+const REVOKED = "hashee.revoked:";
 const FINGERPRINT = "hashee.fingerprint:";
 
 export const storedKey = {
@@ -15,6 +16,14 @@ export const storedKey = {
     addEventListener("storage", (event) => {
       if ((event.key ?? VAULT) === VAULT && !event.newValue) callback();
     });
+  },
+};
+
+/** Scopes, as `grant/scope`, that this browser has seen revoked. Kept past sign-out: no server may revive one. */
+export const revoked = {
+  has: (name: string) => localStorage.getItem(REVOKED + name) !== null,
+  add(names: string): void {
+    for (const name of names.match(/\S+/g) ?? []) localStorage.setItem(REVOKED + name, "");
   },
 };
 

@@ -1,7 +1,7 @@
 // Runs on every page. Each page works without it, except for what needs the vault key.
 
-import { find, text, toast } from "../lib/dom";
-import { carryFingerprint, storedKey } from "../lib/storage";
+import { find, findAll, text, toast } from "../lib/dom";
+import { carryFingerprint, revoked, storedKey } from "../lib/storage";
 import { localizeTimes } from "../lib/time";
 
 async function copy(button: HTMLElement): Promise<void> {
@@ -35,12 +35,14 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("submit", (event) => {
   const { dataset } = event.target as HTMLFormElement;
-  if (dataset.confirm && !confirm(dataset.confirm)) event.preventDefault();
-  else if ("signOut" in dataset) storedKey.forget();
+  if (dataset.confirm && !confirm(dataset.confirm)) return event.preventDefault();
+  if ("signOut" in dataset) storedKey.forget();
+  revoked.add(dataset.revokes ?? "");
 });
 
 localizeTimes();
 carryFingerprint();
+for (const row of findAll("[data-revoked]")) revoked.add(row.dataset.revoked ?? "");
 
 // An error page does not know who is signed in, and so has no say.
 const { user } = document.body.dataset;

@@ -1,0 +1,87 @@
+import { forged } from "../formats/errors";
+import {
+  containerKey,
+  decodeHeader,
+  type Header,
+  itemFromWire,
+  itemKey,
+  itemToWire,
+  type Json,
+  type NewHeader,
+  openBody,
+  openPrivate,
+  type SealedItem,
+  sealItem,
+  slotKey,
+  verifyItem,
+  type WireItem,
+} from "../formats/items";
+import { type PublicKeys, SESSION_KEY_PREFIX, VaultKey } from "../formats/keys";
+import { type Bytes, hex } from "../formats/primitives";
+import { CONVERSATIONS } from "../formats/scopes";
+
+/** What the caller asked the server for. An item that says otherwise is refused. */
+export type Expected = Partial<Pick<Header, "collection" | "itemId" | "sessionId" | "agentId" | "role">>;
+
+export interface Opened {
+  header: Header;
+  body: Json;
+  private: Json;
+}
+
+/** A person's vault key, and the sealing and opening of their items. */
+export class Vault extends VaultKey {
+  constructor(
+    text: string,
+    readonly ownerId: string,
+  ) {
+    super(text);
+  }
+
+  /** Seal an item that the person writes now. */
+  seal(
+    facts: Omit<NewHeader, "ownerId" | "writerId" | "timeMs"> & { timeMs?: number },
+    body: Json,
+    privatePart: Json | null = null,
+  ): WireItem {
+    const header = { timeMs: Date.now(), ...facts, ownerId: this.ownerId, writerId: this.ownerId };
+    const container =
+      facts.collection === CONVERSATIONS
+        ? this.contentKey(facts.sessionId ?? "", facts.agentId ?? "")
+        : this.collectionKey(facts.collection);
+    return itemToWire(sealItem(header, body, privatePart, { container, writer: this, owner: this.public }));
+  }
+
+  /** Verify and decrypt. `agentKeys` are the pinned keys of the session's agent, if it has one. */
+  open(wire: WireItem, expected: Expected, agentKeys?: PublicKeys): Opened {
+    const item = itemFromWire(wire);
+    const { header, body } = this.openUnverified(item, expected);
+    verifyItem(item, this.#writerOf(header, agentKeys));
+    return { header, body, private: openPrivate(this, header, item.private) };
+  }
+
+  /** Several times quicker than `open`, for searching. Nothing from it may be shown before `verifyItem`. */
+  openUnverified(item: SealedItem, expected: Expected, container?: Bytes): Omit<Opened, "private"> {
+    const header = decodeHeader(item.header);
+    if (header.ownerId !== this.ownerId) throw forged("item");
+    for (const [name, value] of Object.entries(expected)) {
+      if (header[name as keyof Expected] !== value) throw forged("item");
+    }
+    const slot = slotKey(container ?? containerKey(this, header), header.itemId);
+    return { header, body: openBody(itemKey(slot, item.header), item.body) };
+  }
+
+  /** The value of the Hashee-Session-Key header, which lends the server one session for one request. */
+  sessionKey(sessionId: string, agentId: string): string {
+    return SESSION_KEY_PREFIX + hex(this.contentKey(sessionId, agentId));
+  }
+
+  #writerOf(header: Header, agentKeys?: PublicKeys): PublicKeys {
+    if (header.writerId === this.ownerId) return this.public;
+    // An agent holds its session's key, so only this keeps it from speaking as the person.
+    const asAgent =
+      header.writerId === header.agentId && ["ASSISTANT", "TOOL", "SYSTEM"].includes(header.role);
+    if (!asAgent || !agentKeys) throw forged("item");
+    return agentKeys;
+  }
+}
