@@ -1,4 +1,4 @@
-"""Filtered pages of a log. Paging is by key and nothing is counted, so every page is as quick as the first."""
+"""Filtered pages of a log. Paging is by key and nothing is counted, so a late page is as quick as any."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

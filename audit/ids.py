@@ -26,3 +26,8 @@ def first_id(at: datetime) -> UUID:
 def _time_bits(at: datetime) -> int:
     milliseconds, microseconds = divmod((at - _EPOCH) // _MICROSECOND, 1000)
     return milliseconds << 80 | 7 << 76 | (microseconds * 4096 // 1000) << 64 | 0b10 << 62
+
+
+def time_of(row_id: UUID) -> datetime:
+    """To the millisecond."""
+    return _EPOCH + timedelta(milliseconds=row_id.int >> 80)

@@ -3,11 +3,11 @@
 # ruff: noqa: S608 (only constants are written into these statements)
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 from audit import guards, rows, signing, tallies, tree
-from audit.models import Epoch, Leaf, Tally
+from audit.models import Epoch, Leaf, Queued, Tally
 from audit.services import record
 from core import sql
 from core.actors import Actor
@@ -18,7 +18,7 @@ from hashee_sdk.transparency.merkle import EMPTY_ROOT, HASH_BYTES, Frontier
 
 ON_RECORD = "log.verification"
 MOST_PROBLEMS = 20
-RECENT_ENTRIES = 500
+RECENT_ENTRIES = 1_000
 _BATCH = 5_000
 
 Progress = Callable[[int, int], object]
@@ -28,7 +28,9 @@ Progress = Callable[[int, int], object]
 @dataclass(slots=True)
 class Report:
     size: int
-    problems: list[str] = field(default_factory=list)
+    problems: list[str]
+    whole: bool = True
+    """Whether every row was checked."""
 
     def put_on_record(self, actor: Actor) -> None:
         record(actor, "CREATE", ON_RECORD, "", entries=self.size, problems=self.problems)
@@ -58,13 +60,17 @@ def verify(
 def spot_check() -> Report:
     """The guards, the signature, the tree's edge and the newest rows: as much as a page can wait for."""
     head, problems = _head(signing.signer().verifier)
+    if head.size <= RECENT_ENTRIES and not Queued.objects.all()[RECENT_ENTRIES:].exists():
+        return verify()
     roots = {head.size: b""}
     try:
         start = tree.frontier(max(0, head.size - RECENT_ENTRIES))
     except HasheeError as error:
-        return Report(head.size, [error.message, *problems])
+        return Report(head.size, [error.message, *problems], whole=False)
     found = list(islice(_scan(start, head.size, roots, lambda done, size: None), MOST_PROBLEMS))
-    return Report(head.size, (found or _root_problems(head, roots)) + problems + _guard_problems())
+    return Report(
+        head.size, (found or _root_problems(head, roots)) + problems + _guard_problems(), whole=False
+    )
 
 
 def _head(key: Verifier) -> tuple[Checkpoint, list[str]]:
