@@ -62,7 +62,7 @@ def revoke_personal_token(*, actor: Actor, token_id: UUID) -> None:
 
 
 def replace_agent_token(*, actor: Actor, agent: Agent) -> str:
-    """End the agent's token, if it has one, and make the next. The caller holds the maker's lock."""
+    """End the agent's token, if it has one, and make the next. The caller has locked or just made it."""
     secret = f"hsk_{secrets.token_hex(32)}"
     Token.objects.filter(agent=agent).delete()
     token = Token.objects.create(digest=digest_of(secret), agent=agent)

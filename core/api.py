@@ -1,59 +1,23 @@
 """The base of every API view. Views only translate: rules live in services and selectors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
-from typing import IO, Any, ClassVar
+from typing import Any, ClassVar
 
-import orjson
 from rest_framework import exceptions
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.parsers import BaseParser
 from rest_framework.permissions import BasePermission
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from core import envelope, ratelimit
+from core import ratelimit
 from core.actors import ANONYMOUS, Actor
-from core.refusals import TOO_LARGE
-from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
 
 PEOPLE = frozenset({"user"})
 AGENTS = frozenset({"agent"})
 PEOPLE_AND_AGENTS = PEOPLE | AGENTS
 EVERYONE = PEOPLE_AND_AGENTS | {"anonymous"}
-
-
-class JsonParser(BaseParser):
-    media_type = "*/*"  # `curl -d` says "form", and means JSON.
-
-    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        assert parser_context  # noqa: S101
-        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > limits.REQUEST_BYTES:
-            raise HasheeError("PAYLOAD_TOO_LARGE", TOO_LARGE)
-        try:
-            return orjson.loads(stream.read())
-        except orjson.JSONDecodeError as error:
-            raise HasheeError("INVALID_REQUEST", f"body: This is not JSON: {error}.") from None
-
-
-class JsonRenderer(BaseRenderer):
-    media_type = "application/json"
-    format = "json"
-
-    def render(
-        self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
-    ) -> bytes:
-        return envelope.encode(data)
-
-
-class AlwaysJson(DefaultContentNegotiation):
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        return next(iter(renderers)), JsonRenderer.media_type
 
 
 class ForAudience(BasePermission):
@@ -70,6 +34,9 @@ class ForAudience(BasePermission):
 
 
 class ApiView(APIView):
+    permission_classes = [ForAudience]
+    # No HEAD: it would spend a logged read, or a one-time scope, on an answer without a body.
+    http_method_names = ["get", "post", "put", "patch", "delete"]
     audience: ClassVar[frozenset[str]] = PEOPLE
     audiences: ClassVar[Mapping[str, frozenset[str]]] = {}
     """Overrides `audience` for single methods."""
@@ -80,13 +47,13 @@ class ApiView(APIView):
         return user if isinstance(user, Actor) else ANONYMOUS
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        return _validated(shape, self.request.data)
+        return validated(shape, self.request.data)
 
     def query(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        return _validated(shape, self.request.query_params)
+        return validated(shape, self.request.query_params)
 
 
-def _validated(shape: type[Serializer[Any]], data: object) -> dict[str, Any]:
+def validated(shape: type[Serializer[Any]], data: object) -> dict[str, Any]:
     values: dict[str, Any] = _instance(shape).run_validation(data)
     return values
 

@@ -43,3 +43,16 @@ class CountField(serializers.IntegerField):
 class Signed(Shape):
     statement = Base64Field()
     signature = Base64Field(size=64)
+
+
+class BatchField(serializers.ListField):
+    """A list that is refused for its length before any of it is read."""
+
+    def __init__(self, child: serializers.Field[Any, Any, Any, Any], most: int, **kwargs: Any) -> None:
+        super().__init__(child=child, max_length=most, **kwargs)
+        self.most = most
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and len(data) > self.most:
+            raise serializers.ValidationError(f"May hold {self.most} at most.")
+        return super().to_internal_value(data)
