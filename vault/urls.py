@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
 
-urlpatterns: list[URLPattern] = []
+from hashee_sdk.scopes import COLLECTIONS
+from vault import api
+
+
+class CollectionConverter(StringConverter):
+    regex = "|".join(COLLECTIONS)
+
+
+register_converter(CollectionConverter, "collection")
+
+urlpatterns = [
+    path("v1/items/<collection:collection>", api.ItemsView.as_view()),
+    path("v1/items/<collection:collection>/delete", api.DeleteItemsView.as_view()),
+    path("v1/items/<collection:collection>/<uuid:item_id>", api.ItemView.as_view()),
+]

@@ -52,6 +52,12 @@ class Header(NamedTuple):
     salt: bytes = b""
     private_digest: bytes = b""
 
+    @property
+    def may_speak(self) -> bool:
+        """Whether the writer may write this. A session's agent may, in any voice but its owner's."""
+        is_agents = self.role in MESSAGE_ROLES and self.role != "USER" and self.writer_id == self.agent_id
+        return self.writer_id == self.owner_id or is_agents
+
     def encode(self) -> bytes:
         return labelled("header", *self[:8], b"".join(self.tags), self.salt, self.private_digest)
 

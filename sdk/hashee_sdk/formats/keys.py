@@ -51,6 +51,10 @@ class PublicKeys:
         """Bound to the holder's id, so that a connect link vouches for one agent only."""
         return digest(labelled("fingerprint", holder_id, self.box, self.sign)).hex()
 
+    def connect_url(self, base_url: str, agent_id: str) -> str:
+        """The fingerprint is in the fragment, which browsers do not send."""
+        return f"{base_url}/agents/{agent_id}/connect#{self.fingerprint(agent_id)}"
+
     def verify(self, statement: bytes, signature: bytes, what: str) -> None:
         if len(signature) != sodium.crypto_sign_BYTES or len(self.sign) != KEY_BYTES:
             raise forged(what)
