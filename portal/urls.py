@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from portal import api, streams
+
+urlpatterns = [
+    path("v1/events", streams.EventsView.as_view()),
+    path("v1/events/ack", streams.AcknowledgeView.as_view()),
+    path("v1/sessions/<uuid:session_id>", api.SessionView.as_view()),
+    path("v1/agents/<uuid:agent_id>/relation", api.RelationView.as_view()),
+    path("", include("portal.urls_pages")),
+    path("", include("portal.urls_log")),
+]

@@ -1,0 +1,94 @@
+"""Grants: listing, wrapping, reading and ending."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from accounts.selectors import require_self
+from core.api import AGENTS, ApiView
+from core.envelope import ok
+from grants import ending, reading, selectors, shapes, wrapping
+from grants.models import Grant, ScopeStatus
+
+
+def grant_data(grant: Grant, now: datetime) -> dict[str, Any]:
+    scopes = [
+        selectors.scope_summary(scope, now) | {"key_box": scope.key_box} for scope in grant.scopes.all()
+    ]
+    statuses = {scope["status"] for scope in scopes}
+    status = next(status for status in ScopeStatus if status in statuses)
+    return {
+        "id": grant.id,
+        "status": "wrapping" if status == ScopeStatus.ACTIVE and not grant.activated_at else status,
+        "user_id": grant.user_id,
+        "user_keys": grant.user.keys,
+        "agent_id": grant.agent_id,
+        "agent_name": grant.agent.name,
+        "request_id": grant.request_id,
+        "created_at": grant.created_at,
+        "scopes": scopes,
+    }
+
+
+class _GrantsBase(ApiView):
+    def check_agent(self, agent_id: UUID | None) -> None:
+        if agent_id and agent_id != self.actor.id:
+            raise selectors.grant_not_found()
+
+
+class GrantsView(ApiView):
+    def get(self, request: Request, agent_id: UUID | None = None) -> HttpResponse:
+        """Grants, the newest first, ended ones too."""
+        if agent_id:
+            require_self(self.actor, agent_id)
+        filters = {name: value for name, value in self.query(shapes.GrantsQuery).items() if value}
+        now = timezone.now()
+        return ok([grant_data(grant, now) for grant in selectors.grants_of(self.actor).filter(**filters)])
+
+
+class GrantView(_GrantsBase):
+    def get(self, request: Request, grant_id: UUID, agent_id: UUID | None = None) -> HttpResponse:
+        """One grant, with each scope's end and status."""
+        self.check_agent(agent_id)
+        return ok(grant_data(selectors.grant_for(self.actor, grant_id), timezone.now()))
+
+    def delete(self, request: Request, grant_id: UUID, agent_id: UUID | None = None) -> HttpResponse:
+        """End one scope, or all. Repeating it changes nothing."""
+        self.check_agent(agent_id)
+        ending.revoke(actor=self.actor, grant_id=grant_id, **self.query(shapes.OneScope))
+        return ok(grant_data(selectors.grant_for(self.actor, grant_id), timezone.now()))
+
+
+class HeldGrantsView(GrantsView):
+    audience = AGENTS
+
+
+class HeldGrantView(GrantView):
+    audience = AGENTS
+
+
+class DataView(_GrantsBase):
+    audience = AGENTS
+
+    def get(self, request: Request, agent_id: UUID, grant_id: UUID) -> HttpResponse:
+        """The logged read: sealed items, each with its wrapped key."""
+        self.check_agent(agent_id)
+        query = reading.Query(**self.query(shapes.ReadQuery))
+        return ok(reading.read(actor=self.actor, grant_id=grant_id, query=query))
+
+
+class WrapsView(ApiView):
+    def post(self, request: Request) -> HttpResponse:
+        """Hand in wrapped keys, and get the next headers to wrap. Repeat until `work` is empty."""
+        body = self.body(shapes.WrapExchange)
+        work = wrapping.exchange(
+            actor=self.actor,
+            done=[wrapping.Wrapped(**each) for each in body["done"]],
+            only_grant=body["grant_id"],
+            skip={(each["grant_id"], each["scope"]) for each in body["skip"]},
+        )
+        return ok({"work": work})
