@@ -1,0 +1,1 @@
+"""A person's client. Each module adds one topic to `UserClient`."""
