@@ -51,46 +51,40 @@ function inTurn(job: () => Promise<void>): Promise<void> {
 }
 
 async function exchange(vault: Vault, grantId: string | null): Promise<void> {
-  const skip = new Map<string, ScopeOfGrant>();
-  const reached = new Map<string, number>();
+  const refused = new Map<string, ScopeOfGrant>();
   let done: (ScopeOfGrant & { envelopes: ByRevision })[] = [];
-  let forgery: unknown;
+  let work: Work[];
   do {
-    const body = { done, skip: [...skip.values()], grant_id: grantId };
-    const answer = await api<{ work: Work[] }>("POST", "/v1/wraps", { body });
-    done = [];
-    for (const work of answer.work) {
-      const { grant_id, scope, headers } = work;
-      const name = `${grant_id}/${scope}`;
-      if (skip.has(name)) continue;
-      let envelopes: ByRevision = [];
+    const body = { done, skip: [...refused.values()], grant_id: grantId };
+    ({ work } = await api<{ work: Work[] }>("POST", "/v1/wraps", { body }));
+    for (const { grant_id, envelopes } of done) watchers.get(grant_id)?.(envelopes.length);
+    work = work.filter((job) => !refused.has(nameOf(job)));
+    done = work.flatMap((job) => {
+      const { grant_id, scope } = job;
       try {
-        const isNew = (headers[0]?.[0] ?? 0) > (reached.get(name) ?? 0);
-        if (isNew && !revoked.has(name)) envelopes = wrap(vault, work);
-      } catch (error) {
-        forgery = error; // The other scopes are still served.
+        return { grant_id, scope, envelopes: wrap(vault, job) };
+      } catch {
+        refused.set(nameOf(job), { grant_id, scope }); // The other scopes are still served.
+        return [];
       }
-      // The server would list what was left out for ever. It stays pending, which the agent is told.
-      if (!headers.length || envelopes.length < headers.length) skip.set(name, { grant_id, scope });
-      reached.set(name, envelopes.at(-1)?.[0] ?? 0);
-      done.push({ grant_id, scope, envelopes });
-      watchers.get(grant_id)?.(envelopes.length);
-    }
-  } while (done.length);
-  if (forgery) throw forgery;
+    });
+  } while (work.length);
+  if (refused.size) throw forged("list of items to wrap");
 }
 
-function wrap(vault: Vault, work: Work): ByRevision {
-  const consent = verifiedConsent(unb64(work.statement), unb64(work.signature), vault.public);
+const nameOf = ({ grant_id, scope }: ScopeOfGrant) => `${grant_id}/${scope}`;
+
+function wrap(vault: Vault, job: Work): ByRevision {
+  const consent = verifiedConsent(unb64(job.statement), unb64(job.signature), vault.public);
   // Under another grant's id, a revoked consent would pass for a live one.
-  if (consent.ownerId !== vault.ownerId || consent.grantId !== work.grant_id) throw forged("consent");
-  const term = termOf(consent, work.scope);
-  const scopeKey = scopeKeyOf(vault, consent, work.scope);
+  const isAsSaid = consent.ownerId === vault.ownerId && consent.grantId === job.grant_id;
+  if (!isAsSaid || revoked.has(nameOf(job)) || !job.headers.length) throw forged("consent");
+  const term = termOf(consent, job.scope);
+  const scopeKey = scopeKeyOf(vault, consent, job.scope);
   const now = Date.now();
-  const envelopes: ByRevision = [];
-  for (const [revision, header] of work.headers) {
+  return job.headers.map(([revision, header]) => {
     const envelope = wrapIfCovered(vault, consent, term, scopeKey, unb64(header), now);
-    if (envelope) envelopes.push([revision, b64(envelope)]);
-  }
-  return envelopes;
+    if (!envelope) throw forged("header");
+    return [revision, b64(envelope)];
+  });
 }

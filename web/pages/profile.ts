@@ -5,7 +5,7 @@ import { unlock } from "../lib/vault";
 
 const vault = await unlock();
 const collection = new Collection(vault, "profile");
-const id = vault.blindId("profile");
+const id = vault.ownerId; // There is one profile, so it has the owner's id.
 const element = find<HTMLFormElement>("#private-profile");
 const form = new RecordForm(element);
 let revision = 0;
