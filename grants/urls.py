@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from grants import api, api_requests
 
@@ -14,4 +14,5 @@ urlpatterns = [
     path("v1/grant-requests/<uuid:request_id>/coverage", api_requests.CoverageView.as_view()),
     path("v1/grant-requests/<uuid:request_id>/approve", api_requests.ApproveView.as_view()),
     path("v1/grant-requests/<uuid:request_id>/reject", api_requests.RejectView.as_view()),
+    path("", include("grants.urls_pages")),
 ]

@@ -25,19 +25,11 @@ class InProcess(httpx.BaseTransport):
         )
 
 
-def in_process(client, transport=None):
-    http = client.api.http
-    client.api.http = httpx.Client(
-        base_url=http.base_url, headers=http.headers, transport=transport or InProcess()
-    )
-    return client
-
-
 def person(user=None, *, full_access=True, vault_key=None, **fields):
     """A UserClient, with `.user`, `.actor`, `.token` and `.vault_key` beside its own attributes."""
     user, vault_key = user or UserFactory(**fields), vault_key or new_vault_key()
     token = create_personal_token(actor=SYSTEM, user_id=user.id, name="test", full_access=full_access)
-    client = in_process(UserClient(URL, token=token, vault_key=vault_key))
+    client = UserClient(URL, token=token, vault_key=vault_key, transport=InProcess())
     client.user, client.token, client.vault_key = user, token, vault_key
     client.actor = Actor("user", user.id, full_access=full_access, is_admin=user.is_superuser)
     return client
@@ -46,7 +38,7 @@ def person(user=None, *, full_access=True, vault_key=None, **fields):
 def agent_of(owner, name="DemoBot", *, connect=True):
     """An AgentClient, with `.made` (token, key, connect_url) and, if connected, `.conversation_id`."""
     made = owner.create_agent(name)
-    client = in_process(AgentClient(URL, token=made.token, key=made.key))
+    client = AgentClient(URL, token=made.token, key=made.key, transport=InProcess())
     client.made = made
     if connect:
         client.conversation_id = owner.connect(made.connect_url).conversation_id

@@ -1,4 +1,4 @@
-from django.urls import path, register_converter
+from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
 from hashee_sdk.scopes import COLLECTIONS
@@ -15,4 +15,5 @@ urlpatterns = [
     path("v1/items/<collection:collection>", api.ItemsView.as_view()),
     path("v1/items/<collection:collection>/delete", api.DeleteItemsView.as_view()),
     path("v1/items/<collection:collection>/<uuid:item_id>", api.ItemView.as_view()),
+    path("", include("vault.urls_pages")),
 ]

@@ -19,7 +19,7 @@ _PAUSES_S = (0.1, 0.4, 1.5)
 
 
 class Api:
-    def __init__(self, url: str, token: str, timeout: float) -> None:
+    def __init__(self, url: str, token: str, timeout: float, transport: httpx.BaseTransport | None) -> None:
         self.url, token = url.strip().rstrip("/"), token.strip()
         if not re.fullmatch(r"https?://[^\s/?#]+", self.url):
             raise HasheeError(
@@ -34,7 +34,11 @@ class Api:
         headers = {"Authorization": f"Bearer {token}", "User-Agent": f"hashee-sdk/{__version__}"}
         # Loading the certificate store takes longer than most commands do.
         self.http = httpx.Client(
-            base_url=self.url, headers=headers, timeout=timeout, verify=self.url.startswith("https")
+            base_url=self.url,
+            headers=headers,
+            timeout=timeout,
+            transport=transport,
+            verify=self.url.startswith("https"),
         )
 
     def call(self, method: str, path: str, body: object = None, **options: Any) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import anyio
+import httpx
 from anyio import to_thread
 
 from hashee_sdk.agent.asking import next_pause
@@ -47,9 +48,15 @@ class AsyncAllPages:
 
 class AsyncAgentClient:
     def __init__(
-        self, url: str | None = None, *, token: str | None = None, key: str | None = None, timeout: float = 60
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        key: str | None = None,
+        timeout: float = 60,
+        transport: httpx.BaseTransport | None = None,
     ) -> None:
-        self.blocking = AgentClient(url, token=token, key=key, timeout=timeout)
+        self.blocking = AgentClient(url, token=token, key=key, timeout=timeout, transport=transport)
         self._handlers: list[Callable[[Event], object]] = []
         self._stop = Stop()
 

@@ -2,6 +2,8 @@
 
 from functools import cache, cached_property
 
+import httpx
+
 from hashee_sdk import config
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Json
@@ -11,7 +13,13 @@ from hashee_sdk.transport import Api, checked_id
 
 class Base:
     def __init__(
-        self, url: str | None = None, *, token: str | None = None, key: str | None = None, timeout: float = 60
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        key: str | None = None,
+        timeout: float = 60,
+        transport: httpx.BaseTransport | None = None,
     ) -> None:
         """What is left out comes from HASHEE_URL, HASHEE_AGENT_TOKEN and HASHEE_AGENT_KEY."""
         hint = "`hashee agent create NAME` prints what an agent needs."
@@ -19,6 +27,7 @@ class Base:
             config.required(url, "HASHEE_URL", hint),
             config.required(token, "HASHEE_AGENT_TOKEN", hint),
             timeout,
+            transport,
         )
         self._key = AgentKey(config.required(key, "HASHEE_AGENT_KEY", hint))
         self._pins: dict[str, PublicKeys] = {}

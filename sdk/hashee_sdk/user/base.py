@@ -5,6 +5,8 @@ import os
 from functools import cached_property
 from typing import Self
 
+import httpx
+
 from hashee_sdk import config
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Json
@@ -23,6 +25,7 @@ class Base:
         token: str | None = None,
         vault_key: str | None = None,
         timeout: float = 60,
+        transport: httpx.BaseTransport | None = None,
     ) -> None:
         """What is left out comes from HASHEE_URL, HASHEE_TOKEN and HASHEE_VAULT_KEY, or from `hashee login`."""
         url, token = url or os.environ.get("HASHEE_URL"), token or os.environ.get("HASHEE_TOKEN")
@@ -34,7 +37,7 @@ class Base:
             raise HasheeError(
                 "UNAUTHENTICATED", "Run `hashee login URL`, or set HASHEE_URL and HASHEE_TOKEN."
             )
-        self.api = Api(url, token, timeout)
+        self.api = Api(url, token, timeout, transport)
         self._given_key = VaultKey(vault_key) if vault_key else None
 
     @cached_property

@@ -94,16 +94,23 @@ class GrantsApi(AgentsApi):
         agent_id: str | None = None,
         scope: str | None = None,
         action: str | None = None,
+        last: int | None = None,
     ) -> list[LogRow]:
-        """What agents were granted, read and were refused, oldest first."""
+        """What agents were granted, read and were refused, oldest first; with `last`, only the latest so many."""
         path = f"{_grant_path(grant_id)}/log" if grant_id else "/v1/log"
-        query = {"agent_id": agent_id, "scope": scope, "action": action, "limit": limits.PAGE_ITEMS}
+        query = {
+            "agent_id": agent_id,
+            "scope": scope,
+            "action": action,
+            "limit": min(last or limits.PAGE_ITEMS, limits.PAGE_ITEMS),
+            "order": "newest" if last else None,
+        }
         rows: list[LogRow] = []
         while True:
             page = self.api.call("GET", path, query=query)
             rows += map(LogRow.parse, page["rows"])
-            if not page["next_cursor"]:
-                return rows
+            if not page["next_cursor"] or (last and len(rows) >= last):
+                return rows[:last][::-1] if last else rows
             query["cursor"] = page["next_cursor"]
 
     def _consent(self, asked: Request, choices: list[Choice]) -> Json:

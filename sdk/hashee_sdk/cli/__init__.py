@@ -1,0 +1,51 @@
+"""The `hashee` command."""
+
+import sys
+
+import typer
+
+from hashee_sdk.cli import access, agents, login, sessions
+from hashee_sdk.cli.common import plain
+from hashee_sdk.errors import HasheeError
+
+# Plain help, since Rich takes longer to load than all the rest; and no traceback shows a local variable.
+app = typer.Typer(
+    help="Keep notes, contacts and agent conversations encrypted, and decide who else sees them.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+for command in (
+    login.login,
+    login.logout,
+    sessions.sessions,
+    sessions.share,
+    sessions.export,
+    sessions.key,
+    agents.agents,
+    agents.connect,
+    agents.disconnect,
+    access.requests,
+    access.approve,
+    access.reject,
+    access.grants,
+    access.revoke,
+    access.log,
+    agents.trust,
+    agents.mcp,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(agents.agent_app, name="agent")
+
+
+def main() -> None:
+    try:
+        app(prog_name="hashee")
+    except HasheeError as error:
+        sys.exit(f"hashee: {plain(error.message)} ({error.code})")
+    except OSError as error:
+        sys.exit(
+            f"hashee: {plain(error.filename)}: {error.strerror}" if error.filename else f"hashee: {error}"
+        )

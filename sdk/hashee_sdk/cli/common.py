@@ -1,0 +1,71 @@
+"""What the commands share. Heavy imports wait inside functions, so that `hashee --help` is quick."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hashee_sdk.errors import HasheeError
+
+if TYPE_CHECKING:
+    from hashee_sdk.user.client import UserClient
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def person() -> "UserClient":
+    from hashee_sdk.user.client import UserClient
+
+    client = UserClient()
+    client.api.waits_out_limits = True
+    return client
+
+
+def plain(text: object) -> str:
+    """Other people's text, made unable to move the cursor or fake a line."""
+    return _CONTROLS.sub(" ", str(text))
+
+
+def print_json(value: object) -> None:
+    import orjson
+
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
+    """Columns that stay whole, so that ids can be copied. Put free text last."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    if not cells:
+        print(empty)
+        return
+    widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
+    widths[-1] = 0
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [headings, *cells]))
+
+
+def resolve(given: str, ids: Callable[[], Iterable[str]], what: str) -> str:
+    """A whole id, or the one that begins with `given`."""
+    if len(given) == 36:
+        return given.lower()
+    matches = {each for each in ids() if given and each.startswith(given.lower())}
+    if len(matches) != 1:
+        problem = f"{len(matches)} {what}s begin" if matches else f"No {what}'s id begins"
+        raise HasheeError("NOT_FOUND", f"{problem} with {given!r}.")
+    return matches.pop()
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes:
+        typer.confirm(question, abort=True, err=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone().strftime("%Y-%m-%d %H:%M")
+    return "-" if value is None else plain(value)

@@ -1,0 +1,121 @@
+"""Listing, sharing and exporting sessions."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hashee_sdk.cli.common import AsJson, Yes, person, plain, print_json, print_table, resolve
+from hashee_sdk.errors import HasheeError
+
+if TYPE_CHECKING:
+    from hashee_sdk.results import Share
+    from hashee_sdk.user.client import UserClient
+
+SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or the start of it.")]
+
+
+def sessions(
+    search: Annotated[str, typer.Argument(help="Only titles that contain this.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List your sessions, the latest in use first."""
+    found = [session for session in person().sessions() if search.casefold() in session.title.casefold()]
+    if as_json:
+        print_json(found)
+        return
+    rows = (
+        (
+            each.id,
+            each.updated_at,
+            f"{each.title}{' (side task)' * bool(each.parent_id)}{' (archived)' * bool(each.archived_at)}",
+        )
+        for each in found
+    )
+    print_table(
+        ("ID", "LAST USED", "TITLE"), rows, "No sessions. `hashee import PATH` brings transcripts in."
+    )
+
+
+def share(
+    target: Annotated[
+        str | None, typer.Argument(metavar="[ID|PATH]", help="A session, or a transcript to import.")
+    ] = None,
+    last: Annotated[
+        bool, typer.Option("--last", help="This folder's newest Claude Code or Codex transcript.")
+    ] = False,
+    public: Annotated[int | None, typer.Option(metavar="DAYS", help="Needs no login, and expires.")] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Let the link show the session as it is now.")
+    ] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="End the link.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a session's read-only link, making it if need be."""
+    from hashee_sdk.cli import importing
+
+    if last == bool(target):
+        raise HasheeError("INVALID_REQUEST", "Give a session's id, a transcript's path, or --last.")
+    if revoke and (refresh or public is not None):
+        raise HasheeError("INVALID_REQUEST", "--revoke goes with neither --refresh nor --public.")
+    client = person()
+    if not target:
+        session_id = importing.session_from_last(client, yes=yes or revoke)
+    elif Path(target).exists() or not set(target.lower()) <= set("0123456789abcdef-"):
+        session_id = importing.session_from_path(client, Path(target))
+    else:
+        session_id = _session_id(client, target)
+    if revoke:
+        client.revoke_share(session_id)
+        print("The link is revoked.")
+        return
+    link = client.share(session_id, public_days=public) if public is not None or not refresh else None
+    if refresh or not link:
+        link = client.refresh_share(session_id)
+    if as_json:
+        print_json(link)
+    else:
+        print(link.url)
+        print(_about(link), file=sys.stderr)
+
+
+def export(
+    session: SessionId,
+    full: Annotated[bool, typer.Option("--full", help="Add the whole conversation.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")] = None,
+    language: Annotated[str | None, typer.Option(help="Of the headings: en or zh.")] = None,
+) -> None:
+    """Print a session as Markdown: goal, conclusion, key steps and file changes."""
+    client = person()
+    markdown = client.export_markdown(_session_id(client, session), full=full, language=language)
+    if output:
+        output.write_bytes(markdown.encode())
+    elif sys.stdout.isatty():
+        print("\n".join(map(plain, markdown.expandtabs(4).splitlines())))
+    else:
+        sys.stdout.buffer.write(markdown.encode())
+
+
+def key(session: SessionId) -> None:
+    """Print a session's key, for the Hashee-Session-Key header."""
+    client = person()
+    print(client.session_key(_session_id(client, session)))
+
+
+def _session_id(client: "UserClient", given: str) -> str:
+    return resolve(given, lambda: (session.id for session in client.sessions()), "session")
+
+
+def _about(link: "Share") -> str:
+    who = f"Anyone with the link can read it until {link.expires_at:%Y-%m-%d}" if link.expires_at else None
+    notes = [
+        who or "Anyone who has the link and an account here can read it",
+        f"Secrets masked: {link.masked_secrets}",
+        "Later messages stay out until you use --refresh",
+    ]
+    if re.match(r"https?://(localhost|127\.|\[::1\])", link.url):
+        notes.append("This address works on this machine only; see HASHEE_BASE_URL")
+    return ". ".join(notes) + "."
