@@ -5,10 +5,7 @@ fast. Event streams are admitted there too, and then held here, where they cost 
 """
 
 import asyncio
-import multiprocessing
-import os
 import signal
-import threading
 from typing import Any
 
 import django
@@ -20,6 +17,7 @@ if not apps.ready:
 from events.hub import Stream
 from hashee import housekeeping
 from hashee.bridge import Bridge
+from hashee.processes import end_with_parent
 from portal.streams import HANDOVER, HEARTBEAT, HEARTBEAT_S, hub
 
 THREADS = 6
@@ -45,7 +43,7 @@ async def _live(receive: Any, send: Any) -> None:
     await receive()
     housekeeping.start()
     _close_streams_at_shutdown()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await send({"type": "lifespan.shutdown.complete"})
@@ -91,10 +89,3 @@ def _close_streams_at_shutdown() -> None:
             then(*args)
 
         signal.signal(number, handler)
-
-
-def _end_with_parent() -> None:
-    """A worker that outlived a killed server would keep its port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
