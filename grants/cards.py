@@ -16,6 +16,7 @@ def card(request: GrantRequest, now: datetime) -> dict[str, Any]:
     status = request.status_at(now)
     facts: dict[str, Any] = {"asked": request, "status": status}
     if status == RequestStatus.PENDING:
+        facts["labels"] = [label for label in (request.approve_label, request.reject_label) if label]
         return facts | {"offers": [_offer(request, asked, now) for asked in request.scopes]}
     if status in (RequestStatus.REJECTED, RequestStatus.LAPSED):
         return facts | {"prompts": [wording.prompt(asked["id"]) for asked in request.scopes]}

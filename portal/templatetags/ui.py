@@ -1,6 +1,6 @@
 """What every page's template may need: scripts, times and the menu."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
 
@@ -8,7 +8,7 @@ from django import template
 from django.template.context import Context
 from django.templatetags.static import static
 from django.urls import NoReverseMatch, reverse
-from django.utils import formats
+from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
@@ -46,7 +46,7 @@ def menu(context: Context) -> list[list[dict[str, Any]]]:
         [
             {"name": name, "url": _url(name), "icon": icon, "label": label}
             for name, icon, label in group
-            if name != "admin:index" or context["user"].is_staff
+            if name != "admin:index" or context["request"].user.is_staff
         ]
         for group in MENU
     ]
@@ -64,7 +64,7 @@ def _url(name: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def unread_notifications(context: Context) -> int:
-    return unread_count(context["user"].id)
+    return unread_count(context["request"].user.id)
 
 
 @register.simple_tag
@@ -86,6 +86,8 @@ def day(value: datetime) -> SafeString:
 
 @register.filter
 def ago(value: datetime) -> SafeString:
+    if timezone.now() - value < timedelta(minutes=1):
+        return _time(value, "ago", gettext("just now"))
     return _time(value, "ago", gettext("%(time)s ago") % {"time": timesince(value, depth=1)})
 
 

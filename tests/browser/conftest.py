@@ -30,7 +30,7 @@ def person(people):
 
 @pytest.fixture
 def new_page(browser, server):
-    """`new_page(account=None, **context_options)`. An uncaught script error or a CSP breach fails the test."""
+    """`new_page(account=None, **context_options)`. A script error or a CSP breach fails the test."""
     pages, faults = [], []
 
     def make(account=None, *, on=server, **options):

@@ -40,7 +40,7 @@ def chromium():
 
 
 def people(server):
-    """Endless new accounts. Each has a `.login` cookie, and a vault key that its `.client` enrols on first use."""
+    """Endless new accounts, each with a `.login` cookie. `.client` enrols the vault key on first use."""
     while True:
         for line in server.manage("shell", "-v0", "-c", _MAKE_PEOPLE).stdout.splitlines():
             user_id, username, token, login = json.loads(line)

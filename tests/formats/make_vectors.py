@@ -244,6 +244,29 @@ def coverage():
     ]
 
 
+def speakers():
+    cases = [
+        (OWNER, "USER", True),
+        (OWNER, "TITLE", True),
+        (BOT, "ASSISTANT", True),
+        (BOT, "TOOL", True),
+        (BOT, "SYSTEM", True),
+        (BOT, "USER", False),
+        (BOT, "TITLE", False),
+        (BOT, "", False),
+        (OTHER, "ASSISTANT", False),
+    ]
+    names = {OWNER: "the owner", BOT: "the agent", OTHER: "another agent"}
+    return [
+        {
+            "name": f"{names[writer]} as {role!r}",
+            "header": MESSAGE._replace(writer_id=writer, role=role).encode(),
+            "may": may,
+        }
+        for writer, role, may in cases
+    ]
+
+
 def vectors():
     relation = Relation(OWNER, BOT, "小助手", AGENT.public)
     narrow, wide = (consent_of(Term.of("knowledge:read", NOW, days, 7)).encode() for days in (7, -1))
@@ -271,6 +294,7 @@ def vectors():
             {"name": "an unknown scope"} | signed(unknown),
         ],
         "coverage": coverage(),
+        "speakers": speakers(),
     }
 
 

@@ -159,3 +159,8 @@ def test_a_key_is_wrapped_only_where_the_consent_covers_it(case):
         VAULT, consent, consent.terms[0], bytes(32), unb64(case["header"]), case["now_ms"]
     )
     assert (envelope is not None) == case["covered"]
+
+
+@each("speakers")
+def test_who_may_speak_in_which_voice(case):
+    assert Header.decode(unb64(case["header"])).may_speak == case["may"]

@@ -91,6 +91,11 @@ export function decodeHeader(data: Bytes): Header {
   return header;
 }
 
+/** Whether the writer may write this. A session's agent may, in any voice but its owner's. */
+export function maySpeak({ ownerId, writerId, agentId, role }: Header): boolean {
+  return writerId === ownerId || (writerId === agentId && ["ASSISTANT", "TOOL", "SYSTEM"].includes(role));
+}
+
 export function itemFromWire(data: WireItem): SealedItem {
   return {
     header: unb64(data.header),

@@ -19,6 +19,7 @@ import {
   itemFromWire,
   itemKey,
   itemToWire,
+  maySpeak,
   openBody,
   openPrivate,
   type SealedItem,
@@ -195,4 +196,8 @@ each("a key is wrapped only where the consent covers it", vectors.coverage, (vec
   assert.ok(term);
   const envelope = wrapIfCovered(vault, consent, term, random(32), unb64(vector.header), vector.now_ms);
   assert.equal(envelope !== null, vector.covered);
+});
+
+each("who may speak in which voice", vectors.speakers, ({ header, may }) => {
+  assert.equal(maySpeak(decodeHeader(unb64(header))), may);
 });

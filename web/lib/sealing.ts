@@ -7,6 +7,7 @@ import {
   itemKey,
   itemToWire,
   type Json,
+  maySpeak,
   type NewHeader,
   openBody,
   openPrivate,
@@ -77,11 +78,8 @@ export class Vault extends VaultKey {
   }
 
   #writerOf(header: Header, agentKeys?: PublicKeys): PublicKeys {
-    if (header.writerId === this.ownerId) return this.public;
-    // An agent holds its session's key, so only this keeps it from speaking as the person.
-    const asAgent =
-      header.writerId === header.agentId && ["ASSISTANT", "TOOL", "SYSTEM"].includes(header.role);
-    if (!asAgent || !agentKeys) throw forged("item");
-    return agentKeys;
+    const keys = header.writerId === this.ownerId ? this.public : agentKeys;
+    if (!keys || !maySpeak(header)) throw forged("item");
+    return keys;
   }
 }

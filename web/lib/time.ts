@@ -1,4 +1,4 @@
-import { findAll, locale } from "./dom";
+import { findAll, locale, text } from "./dom";
 
 export type TimeStyle = "moment" | "day" | "ago";
 
@@ -19,7 +19,7 @@ export function formatTime(time: number | string, style: TimeStyle): string {
   const past = Date.now() - date.getTime();
   if (Math.abs(past) > 30 * 86_400_000) return formats.day.format(date);
   const unit = UNITS.find(([, length]) => Math.abs(past) >= length);
-  return unit ? relative.format(-Math.trunc(past / unit[1]), unit[0]) : relative.format(0, "second");
+  return unit ? relative.format(-Math.trunc(past / unit[1]), unit[0]) : text("just-now");
 }
 
 /** Redraw the server's `<time data-style>` elements in the reader's own zone. */
