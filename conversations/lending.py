@@ -1,5 +1,6 @@
-"""The one place where the server opens a session. It has no key of its own: the owner lends one for a request."""
+"""The one place where the server opens a session. It has no key: the owner lends one for a request."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -8,13 +9,14 @@ from conversations import rounds, selectors
 from conversations.models import Session
 from core.actors import Actor
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import item_key, open_body, slot_key
+from hashee_sdk.formats.items import Header, item_key, open_body, slot_key
 from hashee_sdk.formats.keys import SESSION_KEY_PREFIX, parse_key
 from hashee_sdk.masking import mask
 from hashee_sdk.messages import disclose
 from hashee_sdk.times import rfc3339
 
 HEADER = "Hashee-Session-Key"
+HEADER_HELP = {HEADER: "The session's key, lent for this request. `hashee key ID` prints it."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,9 @@ class Title:
     text: str
     source_name: str
     """What an imported session says that it was held with, such as "Claude Code"; else empty."""
+
+    def agent_name(self, live_agent: str | None) -> str | None:
+        return mask(live_agent) if live_agent else self.source_name or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +73,10 @@ def open_message(slot: bytes, message: rounds.Message) -> dict[str, Any]:
     except HasheeError:
         plain = {}  # One message that an agent sealed wrongly must not close the rest.
     return {"id": message.id, "role": message.role, "createdAt": rfc3339(message.time_ms), **disclose(plain)}
+
+
+def walk(opened: Opened, after_id: int = 0) -> Iterator[dict[str, Any]]:
+    """Every message that may be disclosed, oldest first. Those not asked for are never fetched or opened."""
+    for batch in rounds.batches(opened.session.id, after_id):
+        for message in batch:
+            yield open_message(opened.slot_key(Header.decode(message.header).item_id), message)

@@ -1,10 +1,12 @@
 """Pages of a session. A round starts at a USER message; whatever precedes the first belongs to it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 from uuid import UUID
 
 from core import sql
 from hashee_sdk import limits
+from vault.selectors import how_many_fit
 
 DEFAULT_ROUNDS = 5
 END = 2**31 - 1
@@ -18,6 +20,14 @@ _OUTLINE = """
     ), 1)
     ORDER BY position DESC
 """
+_AHEAD = """
+    SELECT position FROM vault_item WHERE session_id = %s AND role = 'USER' AND position > %s AND position <= %s
+    ORDER BY position LIMIT 1 OFFSET %s
+"""
+_SIZE = "SELECT SUM(size) FROM vault_item WHERE session_id = %s AND position > %s AND position <= %s"
+_SIZES = (
+    "SELECT position, size FROM vault_item WHERE session_id = %s AND position > %s ORDER BY position LIMIT %s"
+)
 _MESSAGES = """
     SELECT position, role, time_ms, header, body, signature, {private} FROM vault_item
     WHERE session_id = %s AND position BETWEEN %s AND %s {roles} ORDER BY position
@@ -40,6 +50,8 @@ class Page(NamedTuple):
     messages: list[Message]
     next_before_id: int | None
     """The cursor of the earlier page, if there is one."""
+    last: int
+    """The position that the page reaches, whether or not a message is still there."""
 
 
 def page(
@@ -49,9 +61,8 @@ def page(
 
     The caller has decided who may see it. Only the owner gets private parts and SYSTEM messages.
     """
-    rounds = min(max(rounds, 1), limits.PAGE_ROUNDS)
     last = watermark if before_id is None else max(min(watermark, before_id - 1), 0)
-    reach = rounds
+    rounds = reach = _clamped(rounds)
     while not (starts := _round_starts(session_id, last, reach)):
         reach *= 2
     first = starts[0][0]
@@ -59,12 +70,45 @@ def page(
         if size > limits.BATCH_BYTES:
             break
         first = position
-    return Page(between(session_id, first, last, for_owner=for_owner), first or None)
+    return Page(between(session_id, first, last, for_owner=for_owner), first or None, last)
+
+
+def page_after(session_id: UUID, *, rounds: int, after_id: int, watermark: int) -> Page:
+    """The first `rounds` rounds after a message, for reading from the start. It is never the owner's view."""
+    after_id = min(after_id, watermark)
+    rounds = _clamped(rounds)
+    reach = rounds + 1
+    while True:
+        ahead = sql.row(_AHEAD, session_id, after_id, watermark, reach)
+        far = ahead[0] - 1 if ahead else watermark
+        starts = [start for start in _round_starts(session_id, far, reach + 1) if start[0] > after_id]
+        # The start of the page itself is no place to end it.
+        total = sql.rows(_SIZE, session_id, after_id, far)[0][0] or 0
+        ends = [(position - 1, total - size) for position, size in reversed(starts) if size < total]
+        if ends or not ahead:
+            break
+        reach *= 2
+    if not ahead:
+        ends.append((watermark, total))
+    last = max([ends[0][0], *(end for end, size in ends[:rounds] if size <= limits.BATCH_BYTES)])
+    return Page(between(session_id, after_id + 1, last), after_id + 1 if after_id else None, last)
+
+
+def batches(session_id: UUID, after_id: int = 0) -> Iterator[list[Message]]:
+    """Every message that others may see, in order, a few MiB at a time."""
+    while outline := sql.rows(_SIZES, session_id, after_id, limits.PAGE_ITEMS):
+        last = outline[how_many_fit(size for _, size in outline) - 1][0]
+        yield between(session_id, after_id + 1, last)
+        after_id = last
 
 
 def between(session_id: UUID, first: int, last: int, *, for_owner: bool = False) -> list[Message]:
     rows = sql.rows(_FOR_OWNER if for_owner else _FOR_OTHERS, session_id, max(first, 1), last)
     return list(map(Message._make, rows))
+
+
+def _clamped(rounds: int) -> int:
+    return min(max(rounds, 1), limits.PAGE_ROUNDS)
 
 
 def _round_starts(session_id: UUID, last: int, reach: int) -> list[tuple[int, int]]:

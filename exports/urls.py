@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from exports import api
+
+urlpatterns = [path("v1/sessions/<uuid:session_id>/export/markdown", api.MarkdownView.as_view())]

@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from shares import api
+from shares.headers import discreet
+
+# `path` takes anything, so that a mangled token gets the same answer as an unknown one.
+urlpatterns = [
+    path("v1/share/public/<path:token>", discreet(api.PublicPayloadView.as_view())),
+    path("v1/share/<path:token>", discreet(api.PayloadView.as_view())),
+    path("v1/sessions/<uuid:session_id>/share", discreet(api.ShareView.as_view())),
+]
