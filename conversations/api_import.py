@@ -78,6 +78,13 @@ class SessionsView(ApiView):
         return ok(None)
 
 
+class TakeoutView(ApiView):
+    def post(self, request: Request) -> HttpResponse:
+        """Log that the person is about to take all their data out."""
+        importing.begin_takeout(actor=self.actor)
+        return ok(None)
+
+
 class SideTasksView(ApiView):
     def post(self, request: Request) -> HttpResponse:
         """Put sessions that have no parent under one, where it exists."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from accounts.locks import Change, changing
+from audit import services as audit
 from conversations import selectors
 from conversations.models import Retraction, Session
 from core import sql
@@ -133,6 +134,11 @@ def link_side_tasks(*, actor: Actor, parents: dict[UUID, UUID]) -> None:
             parent_id = parents[session.id]
             if parent_id in here and parent_id not in selectors.with_side_tasks(session):
                 own.filter(id=session.id).update(parent_id=parent_id)
+
+
+def begin_takeout(*, actor: Actor) -> None:
+    actor.require_full_access("take out the vault")
+    audit.record(actor, "READ", "takeout", actor.id, user_id=actor.id)
 
 
 def _check(change: Change, step: Step) -> None:

@@ -8,4 +8,5 @@ urlpatterns = [
     path("v1/import/outlines", api_import.OutlinesView.as_view()),
     path("v1/import/sessions", api_import.SessionsView.as_view()),
     path("v1/import/side-tasks", api_import.SideTasksView.as_view()),
+    path("v1/takeout", api_import.TakeoutView.as_view()),
 ]

@@ -35,7 +35,7 @@ def read(file: File, record: Record) -> Found:
 
 
 def _session(chat: Json) -> Json:
-    transcript = Transcript()
+    transcript = Transcript("ChatGPT")
     transcript.time = moment(chat.get("create_time"))
     open_call = ""
     for node in branch(chat["mapping"], chat.get("current_node"), "parent", _time):

@@ -35,7 +35,7 @@ def _session(chat: Json) -> Json:
     if any(name(message.get("parent_message_uuid")) in nodes.keys() - {""} for message in messages[:3]):
         leaf = chat.get("current_leaf_message_uuid")
         messages = branch(nodes, leaf, "parent_message_uuid", lambda message: message.get("created_at"))
-    transcript = Transcript()
+    transcript = Transcript("Claude")
     transcript.model = string(chat.get("model"))
     for message in messages:
         transcript.time = moment(message.get("created_at")) or transcript.time
@@ -43,9 +43,10 @@ def _session(chat: Json) -> Json:
         # The flat text may have thinking and tool output mixed in, so it is only a last resort.
         if not blocks.texts(content) and all(block.get("type") == "text" for block in content):
             content = [{"type": "text", "text": string(message.get("text") or message.get("content"))}]
-        if message.get("sender") in ("human", "user"):
+        sender = string(message.get("sender")).strip().lower()
+        if sender in ("human", "user"):
             _add_prompt(transcript, message, content)
-        elif message.get("sender") == "assistant":
+        elif sender == "assistant":
             blocks.add_reply(transcript, [part for block in content for part in _split_artifacts(block)])
         else:
             transcript.system(blocks.text_of(content))

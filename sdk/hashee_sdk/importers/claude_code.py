@@ -54,7 +54,7 @@ def read(file: File, records: list[Json], source: bytes) -> Iterator[Found]:
 
 
 def _session(linked: list[Json], all_records: list[Json]) -> Json:
-    transcript = Transcript()
+    transcript = Transcript("Claude Code")
     reply_id = None
     for record in active(linked, lambda record: bool(_prompt(record)[0])):
         kind, message = record.get("type"), obj(record.get("message"))

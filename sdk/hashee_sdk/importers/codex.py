@@ -72,7 +72,7 @@ class _Reader:
     """Depending on the version, each message is logged as an item, as an event, or as both."""
 
     def __init__(self) -> None:
-        self.transcript = Transcript()
+        self.transcript = Transcript("Codex")
         self.title = ""
         self._inputs: list[_Input] = []
         self._unechoed: Counter[tuple[bool, str]] = Counter()

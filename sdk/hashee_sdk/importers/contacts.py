@@ -33,7 +33,7 @@ class Card:
 
     def add(self, field: str, label: str, value: str) -> None:
         if value.strip():
-            self.fields[field].append({"label": label, "value": value.strip()})
+            self.fields[field].append({"label": label.strip(), "value": value.strip()})
 
     def found(self, file: File, place: str, source: str, seen: Counter[tuple[str, ...]]) -> Found | Skip:
         fields = self.fields

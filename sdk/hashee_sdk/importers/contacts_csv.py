@@ -77,7 +77,7 @@ def read(file: File) -> Iterator[Found | Skip]:
             yield file.skip(
                 f"{len(row)} cells under {len(header)} headings; is a {delimiter!r} unquoted?", place
             )
-        elif any(row) and row != header:
+        elif row != header and any(map(str.isalnum, "".join(row))):
             yield _card(zip(header, bare, row, strict=False)).found(file, place, "csv", seen)
 
 
@@ -142,4 +142,5 @@ def _card(cells: Iterator[tuple[str, str, str]]) -> Card:
             card.add(
                 field, label.lower() or (kind if field == "other" else ""), ", ".join(filter(None, parts))
             )
+    card.fields["other"].sort(key=lambda entry: entry["label"])  # The order of columns means nothing.
     return card

@@ -1,6 +1,8 @@
 """Find out what a path holds, by looking inside each file."""
 
 import hashlib
+import os
+import stat
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +25,7 @@ from hashee_sdk.importers import (
     takeout,
     vcard,
 )
-from hashee_sdk.importers.files import READ_ERRORS, File, explain, members, on_disk, walk
+from hashee_sdk.importers.files import NOT_FOLLOWED, READ_ERRORS, File, explain, members, on_disk, walk
 from hashee_sdk.importers.json_records import Record, read_records
 from hashee_sdk.importers.loose import obj, objects
 from hashee_sdk.importers.model import Found, Skip, UnreadableError
@@ -65,7 +67,7 @@ class Discovery:
         try:
             if self.is_folder:
                 self._entries = list(walk(path, self._encoding))
-            elif path.stat().st_size or path.is_file():
+            elif stat.S_ISREG(path.stat().st_mode):
                 location = str(path.resolve())
                 self._entries = [on_disk(str(path), location, path.stat().st_size, self._encoding)]
             else:
@@ -73,6 +75,25 @@ class Discovery:
         except OSError as error:
             self._entries = [Skip(str(path), "", explain(error))]
         self.total_bytes = sum(entry.size for entry in self._entries if isinstance(entry, File))
+
+    @property
+    def folder(self) -> str:
+        """The folder to which its notes belong."""
+        return str(self.path.resolve() if self.is_folder else self.path.resolve().parent)
+
+    @property
+    def is_complete(self) -> bool:
+        return all(entry.reason == NOT_FOLLOWED for entry in self._entries if isinstance(entry, Skip))
+
+    def locations(self) -> list[str]:
+        return [entry.location for entry in self._entries if isinstance(entry, File)]
+
+    def folders(self) -> set[str]:
+        """Its folder, and each below that has files in it."""
+        root = Path(self.folder)
+        parents = {Path(parent) for parent in set(map(os.path.dirname, self.locations()))}
+        below = {above for parent in parents for above in (parent, *parent.parents) if root in above.parents}
+        return set(map(str, {root, *below}))
 
     @property
     def done_bytes(self) -> int:
@@ -165,7 +186,12 @@ def _json(file: File, records: Iterator[Record | Skip]) -> Iterator[Found | Skip
             strays.append(record.place)
             source.update(record.source)
     if log:
-        yield from log.read(file, lines, source.digest())
+        for entry in log.read(file, lines, source.digest()):
+            yield (
+                replace(entry, size=file.size)
+                if isinstance(entry, Found) and entry.kind == "session"
+                else entry
+            )
     elif chats:
         yield from (file.skip("not a conversation", place) for place in strays)
     elif lines:

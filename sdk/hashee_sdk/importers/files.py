@@ -11,13 +11,24 @@ from pathlib import Path
 from typing import IO
 
 from hashee_sdk import limits
+from hashee_sdk.errors import HasheeError
 from hashee_sdk.importers.model import Skip, UnreadableError
 
-READ_ERRORS = (UnreadableError, OSError, EOFError, UnicodeError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (
+    UnreadableError,
+    OSError,
+    EOFError,
+    UnicodeError,
+    RecursionError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 TEXT_BYTES = 256 * limits.MIB
 """One conversation in an export, one line of a log, or a whole file of any other kind."""
 ARCHIVE_DEPTH = 2
 ARCHIVE_MEMBERS = 1_000_000
+
+NOT_FOLLOWED = "a link or special file; name what it points to"
 
 _NOT_CONTENT = ("__MACOSX", "node_modules")
 
@@ -65,6 +76,10 @@ def too_large(limit: int) -> UnreadableError:
 def explain(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return "not in the expected text encoding; name it with --encoding, such as cp1252, gb18030 or utf-16"
+    if isinstance(error, HasheeError):
+        return error.message
+    if isinstance(error, RecursionError):
+        return f"nested more than {limits.NESTING} deep"
     if isinstance(error, OSError):
         return (error.strerror or str(error)).lower()
     if isinstance(error, EOFError | zipfile.BadZipFile | zlib.error):
@@ -97,7 +112,7 @@ def walk(folder: Path, encoding: str) -> Iterator[File | Skip]:
                 elif entry.is_file(follow_symlinks=False):
                     yield on_disk(path, entry.path, entry.stat().st_size, encoding)
                 else:
-                    yield Skip(path, "", "a link or special file; name what it points to")
+                    yield Skip(path, "", NOT_FOLLOWED)
             except OSError as error:
                 yield Skip(path, "", explain(error))
         folders += reversed(below)

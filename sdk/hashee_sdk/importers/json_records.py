@@ -9,11 +9,10 @@ import orjson
 
 from hashee_sdk import limits
 from hashee_sdk.importers.files import TEXT_BYTES, File, too_large
-from hashee_sdk.importers.model import Skip, UnreadableError
+from hashee_sdk.importers.model import Skip
 
 _DECODER = json.JSONDecoder(strict=False)
 _GAP = re.compile(r"[\s,\ufeff]*")
-_TOO_DEEP = f"nested more than {limits.NESTING} deep"
 
 
 class Record(NamedTuple):
@@ -39,10 +38,8 @@ def _lines(file: File, stream: TextIO) -> Iterator[Record | Skip]:
         try:
             value = _parse(text)
             yield Record(place, value, text.encode())
-        except UnicodeError as error:
+        except (UnicodeError, RecursionError) as error:
             yield file.skip(error, place)
-        except RecursionError:
-            yield file.skip(_TOO_DEEP, place)
         except ValueError:
             yield file.skip(
                 "not valid JSON" if line.endswith("\n") else "the last line is half written", place
@@ -67,8 +64,6 @@ def _values(file: File, stream: TextIO) -> Iterator[Record | Skip]:
             continue
         try:
             value, end = _DECODER.raw_decode(buffer, at)
-        except RecursionError:
-            raise UnreadableError(f"record {number + 1} is {_TOO_DEEP}") from None
         except json.JSONDecodeError as error:
             cut_short = error.pos > len(buffer) - 16 or error.msg.startswith("Unterminated string")
             if ended and at == len(buffer) and not in_array:
@@ -84,6 +79,11 @@ def _values(file: File, stream: TextIO) -> Iterator[Record | Skip]:
             line += buffer.count("\n", 0, at)
             buffer, at, ended = buffer[at:] + more, 0, not more
             continue
+        except ValueError:
+            yield file.skip(
+                "a number is thousands of digits long; nothing after this was read", f"record {number + 1}"
+            )
+            return
         number += 1
         try:
             yield Record(f"record {number}", value, buffer[at:end].encode())

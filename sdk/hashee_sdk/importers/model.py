@@ -40,6 +40,9 @@ class Found:
     """When its own program last changed it, if the format says. An older copy never replaces a newer."""
     original_id: str = ""
     """The id that it had in the account whose takeout this is."""
+    size: int = 0
+    """How much of its file it keeps in memory, where `source` is only a digest of that."""
+    in_archive: bool = False
 
     @classmethod
     def of(cls, kind: str, path: str, place: str, key: tuple[str, ...], record: Json) -> "Found":

@@ -29,7 +29,8 @@ def key(location: str) -> tuple[str, ...]:
 
 def read(file: File) -> Found:
     data = file.read(limits.ITEM_BYTES)
-    return Found("note", file.path, "", key(file.location), data, partial(_note, file, data))
+    load = partial(_note, file, data)
+    return Found("note", file.path, "", key(file.location), data, load, in_archive=file.depth > 0)
 
 
 def _note(file: File, data: bytes) -> Json:

@@ -43,7 +43,7 @@ def _session(wrapper: Json, chat: Json) -> Json:
     history = obj(chat.get("history"))
     nodes = obj(history.get("messages"))
     messages = branch(nodes, history.get("currentId"), "parentId", lambda message: message.get("timestamp"))
-    transcript = Transcript()
+    transcript = Transcript("Open WebUI")
     transcript.time = moment(wrapper.get("created_at") or chat.get("timestamp"))
     transcript.system(string(obj(chat.get("params")).get("system") or chat.get("system")))
     for message in messages or objects(chat.get("messages")):

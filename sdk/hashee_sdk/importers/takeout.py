@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from hashee_sdk.formats.items import Json
 from hashee_sdk.importers.files import File
-from hashee_sdk.importers.loose import name, string
+from hashee_sdk.importers.loose import milliseconds, name, string
 from hashee_sdk.importers.model import Found, Skip, UnreadableError
 
 FORMAT = "hashee-takeout/1"
@@ -42,7 +42,12 @@ def read(file: File, records: list[Json], source: bytes) -> Iterator[Found | Ski
     if head.get("format") != FORMAT:
         raise UnreadableError("a takeout from a newer version of Hashee")
     if head.get("kind") == "session":
-        session = {"title": string(head.get("title")), "archived": head.get("archived") is True}
+        session = {
+            "title": string(head.get("title")),
+            "agentName": string(head.get("agent_name")),
+            "began_ms": milliseconds(head.get("created_at")),
+            "archived": head.get("archived") is True,
+        }
         parent = name(head.get("parent_id"))
         yield Found(
             "session",

@@ -23,7 +23,8 @@ _REMINDERS = ("system-reminder",)
 
 
 class Transcript:
-    def __init__(self) -> None:
+    def __init__(self, agent: str = "") -> None:
+        self.agent = agent
         self.messages: list[Json] = []
         self.time: datetime | None = None
         """Stamped on each message that is added; likewise `model`, on replies."""
@@ -123,7 +124,7 @@ class Transcript:
             self._settle(call_id)
         if all(message["role"] == "SYSTEM" for message in self.messages):
             raise UnreadableError("the conversation has no messages")
-        return {"title": well_formed(title.strip()) or self._title(), "messages": self.messages}
+        return {"title": title.strip() or self._title(), "agentName": self.agent, "messages": self.messages}
 
     def _title(self) -> str:
         prompts = [
