@@ -20,6 +20,7 @@ MODELS: dict[str, type[GrantAccessLog | AuditLog]] = {ACCESS_LOG: GrantAccessLog
 _COMMON_ACTION = {ACCESS_LOG: "read", AUDIT_LOG: "READ"}
 # The indexed columns, from the one that is likely to leave the fewest rows.
 _BY_NARROWNESS = (
+    "id",
     "action",
     "grant_id",
     "object_id",

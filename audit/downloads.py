@@ -22,7 +22,8 @@ _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl;
 # What a spreadsheet would run as a formula, or turn into a number, date or truth value. It may also take
 # a semicolon or tab for the end of a cell, so a formula after one is marked too.
 _NOT_TEXT = re.compile(
-    r"^(?=\s*[=+\-@＝＋－＠'\t\r]|[\d\s.,:/%$()eE+-]+$|(?i:true|false)$)|(?<=[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])"
+    r"^(?=\s*[=+\-@＝＋－＠'\t\r]|[\d\s.,:/%$()eE+-]+$|(?i:true|false)$)"
+    r"|(?<=[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])"
 )
 
 

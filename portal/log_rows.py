@@ -50,13 +50,14 @@ def for_page(log: str, rows: list[Row]) -> list[Row]:
     actions = {value: str(label) for value, label in MODELS[log].Action.choices}
     for row in named(log, rows):
         row["time"] = datetime.fromisoformat(row[_TIME[log]])
+        row["stamp"] = row[_TIME[log]][:19].replace("T", " ")
         row["action_label"] = actions.get(row["action"], row["action"])
         row["details"] = ", ".join(f"{key}: {_plain(value)}" for key, value in row["metadata"].items())
-        row["person"] = row["person"] or (row["user_id"] and _unnamed("user", row["user_id"]))
+        row["person"] = row["person"] or (row["user_id"] and unnamed("user", row["user_id"]))
         if log == ACCESS_LOG:
-            row["agent"] = row["agent"] or _unnamed("agent", row["agent_id"])
+            row["agent"] = row["agent"] or unnamed("agent", row["agent_id"])
         else:
-            row["actor"] = row["actor"] or _unnamed(row["actor_kind"], row["actor_id"])
+            row["actor"] = row["actor"] or unnamed(row["actor_kind"], row["actor_id"])
     return rows
 
 
@@ -77,7 +78,7 @@ def download(
     )
 
 
-def _unnamed(kind: str, key: str) -> str:
+def unnamed(kind: str, key: str) -> str:
     match kind:
         case "system":
             return _("The server")

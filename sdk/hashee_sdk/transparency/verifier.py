@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 from uuid import UUID
 
 from hashee_sdk import limits
@@ -12,13 +12,9 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.primitives import unb64
 from hashee_sdk.transparency import leaves, merkle
 from hashee_sdk.transparency.checkpoints import Checkpoint, Verifier
+from hashee_sdk.transport import Api
 
 _ROUTES = {leaves.ACCESS_LOG: "/v1/log", leaves.AUDIT_LOG: "/v1/audit-log"}
-
-
-class Api(Protocol):
-    def __call__(self, method: str, path: str, *, body: Any = None, query: Any = None) -> Any:
-        """Make a request as the person, and give back the answer's `data`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +44,7 @@ class _Rows:
     def read(self, api: Api, log: str, route: str) -> None:
         cursors, query = set(), {"limit": limits.PAGE_ITEMS}
         while True:
-            page = api("GET", route, query=query)
+            page = api.call("GET", route, query=query)
             for row in page["rows"]:
                 # Parsed, so that nothing but an id can reach a terminal.
                 row_id = str(UUID(row["id"]))
@@ -83,7 +79,7 @@ def _verify(api: Api, last: Seen | None, progress: Callable[[int, int], object])
     for log, route in _ROUTES.items():
         rows.read(api, log, route)
     gaps = list(_gaps(api, rows))
-    answer = api("GET", "/v1/log/checkpoint")
+    answer = api.call("GET", "/v1/log/checkpoint")
     seen = Seen(answer["verifier_key"], answer["checkpoint"], rows.hashes)
     head = Verifier.parse(seen.verifier_key).open(seen.checkpoint)
 
@@ -108,7 +104,7 @@ def _changes(api: Api, last: Seen, seen: Seen, head: Checkpoint) -> Iterator[str
     if head.size < before.size:
         yield f"The log had {before.size} entries last time, and now has only {head.size}."
     elif before.size:
-        answer = api("GET", "/v1/log/consistency", query={"old_size": before.size, "size": head.size})
+        answer = api.call("GET", "/v1/log/consistency", query={"old_size": before.size, "size": head.size})
         proof = [unb64(step) for step in answer["proof"]]
         if not merkle.is_consistent(before.size, before.root, head.size, head.root, proof):
             yield f"The log's first {before.size} entries are not the ones that were signed last time."
@@ -126,7 +122,7 @@ def _unproved(
     for start in range(0, len(ids), limits.PAGE_ITEMS):
         progress(start, len(ids))
         some = ids[start : start + limits.PAGE_ITEMS]
-        answer = api("POST", "/v1/log/proofs", body={"size": head.size, "ids": some})
+        answer = api.call("POST", "/v1/log/proofs", body={"size": head.size, "ids": some})
         proofs = {each["id"]: each for each in answer["proofs"]}
         for row_id in some:
             if not (row_id in proofs and _proves(proofs[row_id], bytes.fromhex(hashes[row_id]), head)):

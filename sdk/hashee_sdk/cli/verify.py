@@ -1,0 +1,77 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hashee_sdk.cli.common import AsJson, person, print_json
+
+if TYPE_CHECKING:
+    from hashee_sdk.transparency.verifier import Outcome, Seen
+    from hashee_sdk.user.client import UserClient
+
+_MOST_SHOWN = 20
+
+
+def verify(
+    start_over: Annotated[
+        bool, typer.Option("--start-over", help="Set aside what was seen before, as after a restore.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check your log without trusting the server. Exits with 1 if it was tampered with."""
+    from hashee_sdk.transparency.memory import Memory
+
+    client = person()
+    memory = Memory(client.api.url, client.id)
+    last = None if start_over else memory.recall()
+    outcome = _check(client, last)
+    evidence = None
+    if outcome.problems:
+        evidence = memory.keep_evidence(outcome.seen)
+    else:
+        memory.remember(outcome.seen, set_last_aside=start_over)
+    if as_json:
+        facts = {"rows": len(outcome.seen.rows), "size": outcome.size, "checkpoint": outcome.seen.checkpoint}
+        print_json(
+            {"ok": not outcome.problems, "problems": outcome.problems, "restart": outcome.restart, **facts}
+        )
+    elif evidence:
+        _print_problems(outcome, str(evidence))
+    else:
+        _print_success(outcome, last)
+    if outcome.problems:
+        raise typer.Exit(1)
+
+
+def _check(client: "UserClient", last: "Seen | None") -> "Outcome":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from hashee_sdk.transparency.verifier import verify_log
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Verifying", total=None)
+        return verify_log(client.api, last, lambda done, total: bar.update(task, completed=done, total=total))
+
+
+def _print_success(outcome: "Outcome", last: "Seen | None") -> None:
+    rows = len(outcome.seen.rows)
+    print(f"Your log verifies. Your rows: {rows:,}, all in the signed tree of {outcome.size:,} entries.")
+    if not last:
+        print("There is no earlier check to compare with. The next one will hold the server to this one.")
+        return
+    print(f"Nothing has changed or gone since the last check. New rows: {rows - len(last.rows):,}.")
+    if outcome.restart:
+        print(outcome.restart, "Rows added between your last check and then may be lost.")
+
+
+def _print_problems(outcome: "Outcome", evidence: str) -> None:
+    print("Your log does NOT verify.")
+    for problem in outcome.problems[:_MOST_SHOWN]:
+        print(f"  {problem}")
+    if (more := len(outcome.problems) - _MOST_SHOWN) > 0:
+        print(f"  And {more:,} more, which --json lists.")
+    if outcome.restart:
+        print(outcome.restart, "A restore and a rewrite look the same from here.")
+        print("If you believe whoever runs the server, run `hashee verify --start-over`.")
+    print(f"What the server signed is kept in {evidence}.")
