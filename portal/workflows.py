@@ -70,7 +70,8 @@ def reset_vault(*, actor: Actor) -> None:
     with changing(actor.id) as change:
         _empty_vault(change, actor, "The person has reset their vault.")
         User.objects.filter(id=actor.id).update(box_key=b"", sign_key=b"")
-        record(actor, "DELETE", "vault", actor.id, user_id=actor.id)
+        retired = change.owner.keys and change.owner.keys.fingerprint(str(actor.id))
+        record(actor, "DELETE", "vault", actor.id, user_id=actor.id, fingerprint=retired)
 
 
 def delete_account(*, actor: Actor) -> None:

@@ -10,9 +10,12 @@ from accounts.tokens import create_personal_token
 from core.actors import SYSTEM, Actor
 from events.models import Event
 from hashee_sdk import AgentClient, HasheeError, UserClient, new_vault_key
+from hashee_sdk import Event as SentEvent
+from hashee_sdk.scopes import SCOPES
 from tests.factories import UserFactory
 
 URL = "http://testserver"
+ALL_SCOPES = tuple(SCOPES)
 
 
 class InProcess(httpx.BaseTransport):
@@ -57,3 +60,9 @@ def refused(code, status=None, match=None):
         yield caught
     assert caught.value.code == code, caught.value
     assert status is None or caught.value.status == status
+
+
+def as_sent(event):
+    """A stored event as the SDK would be handed it, before it opens a message."""
+    fields = {"type": event.type, "payload": event.payload, "created_at": event.created_at}
+    return SentEvent(id=event.number, sender_id=str(event.sender_id), **fields)

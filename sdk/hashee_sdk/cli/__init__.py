@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hashee_sdk.cli import access, agents, login, sessions
+from hashee_sdk.cli import access, agents, importing, login, sessions, takeout, verify
 from hashee_sdk.cli.common import plain
 from hashee_sdk.errors import HasheeError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     login.login,
     login.logout,
+    importing.import_,
     sessions.sessions,
     sessions.share,
     sessions.export,
@@ -33,6 +34,8 @@ for command in (
     access.grants,
     access.revoke,
     access.log,
+    verify.verify,
+    takeout.takeout,
     agents.trust,
     agents.mcp,
 ):
