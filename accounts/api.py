@@ -10,6 +10,7 @@ from accounts.models import Agent, Relation
 from core.api import AGENTS, PEOPLE_AND_AGENTS, ApiView
 from core.envelope import ok
 from core.fields import Base64Field, Shape
+from core.schema import describe
 from hashee_sdk import limits
 from hashee_sdk.formats.keys import PublicKeys
 
@@ -75,6 +76,7 @@ class MeView(ApiView):
             }
         )
 
+    @describe(body=PublicProfile)
     def put(self, request: Request) -> HttpResponse:
         """Set the public profile."""
         people.update_public_profile(actor=self.actor, **self.body(PublicProfile))
@@ -82,6 +84,7 @@ class MeView(ApiView):
 
 
 class MyKeysView(ApiView):
+    @describe(body=Keys)
     def put(self, request: Request) -> HttpResponse:
         """Enrol the public halves of the vault key, once."""
         people.enrol_keys(actor=self.actor, keys=PublicKeys(**self.body(Keys)))
@@ -95,6 +98,7 @@ class AgentsView(ApiView):
         found = selectors.agents_of(self.actor)
         return ok([agent_data(agent, relations.get(agent.id), self.actor.id) for agent in found])
 
+    @describe(body=NewAgent)
     def post(self, request: Request) -> HttpResponse:
         """Make an agent. Its token is shown this once."""
         body = self.body(NewAgent)
@@ -108,6 +112,7 @@ class AgentView(ApiView):
         relation = selectors.relations_of(self.actor).filter(agent_id=agent_id).first()
         return ok(agent_data(selectors.agent_by_id(agent_id), relation, self.actor.id))
 
+    @describe(body=AgentSwitch)
     def patch(self, request: Request, agent_id: UUID) -> HttpResponse:
         """Disable or enable an agent."""
         agents.set_agent_active(actor=self.actor, agent_id=agent_id, **self.body(AgentSwitch))

@@ -13,6 +13,7 @@ from conversations.models import Session
 from core.api import AGENTS, PEOPLE_AND_AGENTS, ApiView
 from core.envelope import ok
 from core.fields import Base64Field, BatchField, CountField, Shape
+from core.schema import describe
 from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
 from vault.fields import UploadField
@@ -91,6 +92,7 @@ def doorway_data(session: Session) -> dict[str, Any]:
 
 
 class SessionsView(ApiView):
+    @describe(query=SessionsQuery)
     def get(self, request: Request) -> HttpResponse:
         """The person's sessions with their sealed titles, the latest in use first."""
         query = self.query(SessionsQuery)
@@ -105,6 +107,7 @@ class SessionsView(ApiView):
             cursor = f"{page[-1].updated_at.replace(tzinfo=None).isoformat()}_{page[-1].id}"
         return ok({"sessions": sessions_data(page), "nextCursor": cursor})
 
+    @describe(body=NewSession)
     def post(self, request: Request) -> HttpResponse:
         """Make a session, under an id that the client chose."""
         return ok(sessions_data([services.create_session(actor=self.actor, **self.body(NewSession))])[0])
@@ -124,6 +127,7 @@ class BaseSessionView(ApiView):
             else next(iter(sessions_data([session])), None)
         )
 
+    @describe(body=SessionChanges)
     def patch(self, request: Request, session_id: UUID) -> HttpResponse:
         """Rename, archive or unarchive a session."""
         services.update_session(actor=self.actor, session_id=session_id, **self.body(SessionChanges))
@@ -133,6 +137,7 @@ class BaseSessionView(ApiView):
 class MessagesView(ApiView):
     audiences = {"POST": PEOPLE_AND_AGENTS}
 
+    @describe(query=RoundsQuery)
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
         """The owner's history, sealed, by rounds from the end."""
         self.actor.require_full_access("read the vault")
@@ -147,6 +152,7 @@ class MessagesView(ApiView):
             }
         )
 
+    @describe(body=NewMessages)
     def post(self, request: Request, session_id: UUID) -> HttpResponse:
         """Append sealed messages. A retry makes no duplicate."""
         return ok(
@@ -165,6 +171,7 @@ class MessageView(ApiView):
         """One sealed message."""
         return ok(_message_data(message_id, selectors.own_message(self.actor, session_id, message_id)))
 
+    @describe(body=EditedMessage)
     def put(self, request: Request, session_id: UUID, message_id: int) -> HttpResponse:
         """Edit the last USER message in place, and delete those after it."""
         services.edit_message(

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from accounts.selectors import require_self
 from core.api import AGENTS, ApiView
 from core.envelope import ok
+from core.schema import describe
 from grants import ending, reading, selectors, shapes, wrapping
 from grants.models import Grant, ScopeStatus
 
@@ -41,6 +42,7 @@ class _GrantsBase(ApiView):
 
 
 class GrantsView(ApiView):
+    @describe(query=shapes.GrantsQuery)
     def get(self, request: Request, agent_id: UUID | None = None) -> HttpResponse:
         """Grants, the newest first, ended ones too."""
         if agent_id:
@@ -56,6 +58,7 @@ class GrantView(_GrantsBase):
         self.check_agent(agent_id)
         return ok(grant_data(selectors.grant_for(self.actor, grant_id), timezone.now()))
 
+    @describe(query=shapes.OneScope)
     def delete(self, request: Request, grant_id: UUID, agent_id: UUID | None = None) -> HttpResponse:
         """End one scope, or all. Repeating it changes nothing."""
         self.check_agent(agent_id)
@@ -74,6 +77,7 @@ class HeldGrantView(GrantView):
 class DataView(_GrantsBase):
     audience = AGENTS
 
+    @describe(query=shapes.ReadQuery)
     def get(self, request: Request, agent_id: UUID, grant_id: UUID) -> HttpResponse:
         """The logged read: sealed items, each with its wrapped key."""
         self.check_agent(agent_id)
@@ -82,6 +86,7 @@ class DataView(_GrantsBase):
 
 
 class WrapsView(ApiView):
+    @describe(body=shapes.WrapExchange)
     def post(self, request: Request) -> HttpResponse:
         """Hand in wrapped keys, and get the next headers to wrap. Repeat until `work` is empty."""
         body = self.body(shapes.WrapExchange)

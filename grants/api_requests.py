@@ -12,6 +12,7 @@ from core.actors import Actor
 from core.api import AGENTS, PEOPLE_AND_AGENTS, ApiView
 from core.envelope import ok
 from core.links import absolute_url
+from core.schema import describe
 from grants import approving, asking, selectors, shapes
 from grants.api import grant_data
 from grants.coverage import Reach
@@ -50,6 +51,7 @@ class RequestsView(ApiView):
     audience = PEOPLE_AND_AGENTS
     audiences = {"POST": AGENTS}
 
+    @describe(query=shapes.RequestsQuery)
     def get(self, request: Request) -> HttpResponse:
         """Open requests, or with `status=all` the latest 1,000 of any kind."""
         query, now = self.query(shapes.RequestsQuery), timezone.now()
@@ -62,6 +64,7 @@ class RequestsView(ApiView):
             found = found.filter(session_id=query["conversation_id"])
         return ok([request_data(request, self.actor, each, now) for each in found[: limits.PAGE_ITEMS]])
 
+    @describe(body=shapes.NewRequest)
     def post(self, request: Request) -> HttpResponse:
         """Send an approval artifact. Sending the same `artifact_id` again is harmless."""
         body = self.body(shapes.NewRequest)
@@ -91,6 +94,7 @@ class RequestView(ApiView):
 
 
 class CoverageView(ApiView):
+    @describe(query=shapes.CoverageQuery)
     def get(self, request: Request, request_id: UUID) -> HttpResponse:
         """How many items a scope would cover today, with this look-back and these blind tags."""
         asked, query = selectors.request_for(self.actor, request_id), self.query(shapes.CoverageQuery)
@@ -105,6 +109,7 @@ class CoverageView(ApiView):
 
 
 class ApproveView(ApiView):
+    @describe(body=shapes.Approval)
     def post(self, request: Request, request_id: UUID) -> HttpResponse:
         """Hand in a signed consent. `to_wrap` item keys must then go to `/v1/wraps`; a repeat resumes."""
         made = approving.approve(actor=self.actor, request_id=request_id, **self.body(shapes.Approval))
@@ -116,6 +121,7 @@ class ApproveView(ApiView):
 
 
 class RejectView(ApiView):
+    @describe(body=shapes.Rejection)
     def post(self, request: Request, request_id: UUID) -> HttpResponse:
         """Turn a request down. The agent is given the reason."""
         asking.reject(actor=self.actor, request_id=request_id, **self.body(shapes.Rejection))

@@ -10,6 +10,7 @@ from conversations.api import BaseSessionView
 from core.api import ApiView
 from core.envelope import ok
 from core.fields import Base64Field, Signed
+from core.schema import describe
 from portal import workflows
 from vault.fields import UploadField
 
@@ -21,6 +22,7 @@ class Connection(Signed):
 
 
 class RelationView(ApiView):
+    @describe(body=Connection)
     def put(self, request: Request, agent_id: UUID) -> HttpResponse:
         """Connect an agent: the signed relation, and a first session in case there is none."""
         return ok(

@@ -11,6 +11,7 @@ from accounts.authentication import still_valid
 from core.api import AGENTS, PEOPLE_AND_AGENTS, ApiView, validated
 from core.envelope import ok
 from core.fields import CountField, Shape
+from core.schema import describe
 from events import services
 from events.hub import Hub, Stream
 
@@ -33,6 +34,11 @@ class Acknowledgement(Shape):
 class EventsView(ApiView):
     audience = PEOPLE_AND_AGENTS
 
+    @describe(
+        query=StreamQuery,
+        headers={"Last-Event-ID": "The id of the last event that arrived."},
+        produces="text/event-stream",
+    )
     def get(self, request: Request) -> HttpResponseBase:
         """Server-sent events: those waiting after `Last-Event-ID` (or `after`), then each new one."""
         last_seen = request.headers.get("Last-Event-ID")
@@ -50,6 +56,7 @@ class EventsView(ApiView):
 class AcknowledgeView(ApiView):
     audience = AGENTS
 
+    @describe(body=Acknowledgement)
     def post(self, request: Request) -> HttpResponse:
         """Drop the events up to and including this id."""
         services.acknowledge(actor=self.actor, **self.body(Acknowledgement))

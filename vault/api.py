@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from core.api import ApiView
 from core.envelope import ok
 from core.fields import BatchField, CountField, Shape
+from core.schema import describe
 from hashee_sdk import limits
 from vault import selectors, services
 from vault.fields import UploadField
@@ -27,6 +28,7 @@ class ItemIds(Shape):
 
 
 class ItemsView(ApiView):
+    @describe(query=ItemsQuery)
     def get(self, request: Request, collection: str) -> HttpResponse:
         """A page of the person's sealed items, in the order of writing."""
         query = self.query(ItemsQuery)
@@ -36,6 +38,7 @@ class ItemsView(ApiView):
         )
         return ok({"items": items, "next_cursor": cursor and str(cursor)})
 
+    @describe(body=Items)
     def post(self, request: Request, collection: str) -> HttpResponse:
         """Write sealed items, new or revised."""
         uploads = self.body(Items)["items"]
@@ -51,6 +54,7 @@ class ItemView(ApiView):
 
 
 class DeleteItemsView(ApiView):
+    @describe(body=ItemIds)
     def post(self, request: Request, collection: str) -> HttpResponse:
         """Erase items. Ids that are gone already are passed over."""
         return ok(
