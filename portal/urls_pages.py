@@ -1,14 +1,13 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import include, path
+from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.i18n import set_language
 
 from portal import views_agents, views_home
 
 urlpatterns = [
-    path("", include("vault.urls_pages")),
-    path("", include("grants.urls_pages")),
     path("", views_home.home, name="home"),
+    path("links/<uuid:session_id>/revoke", views_home.revoke_share, name="revoke_link"),
     path("notifications/", views_home.notifications, name="notifications"),
     path("agents/", views_agents.agent_list, name="agents"),
     path("agents/new/", views_agents.new_agent, name="new_agent"),

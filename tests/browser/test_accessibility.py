@@ -49,6 +49,7 @@ def test_agents_and_requests(page, person):
     grant = granted(person.client, bot, *SCOPES)
     bot.read_user_data(user_id=person.id, grant_id=grant.id, scope="knowledge:read")
     bot.release(grant.id, scope="contacts:read")
+    person.client.share(person.client.create_session(LONG).id)
     request = bot.request_access(user_id=person.id, scopes=SCOPES, reason=LONG * 3)
     open_unlocked(page, person, request.url)
     check(page)

@@ -104,3 +104,16 @@ def test_everything_on_the_agents_page_works_without_scripts_or_the_key(new_page
     assert bot.grants() == []
     press("Disconnect")
     assert bot.users() == []
+
+
+def test_home_names_a_link_once_unlocked_and_revokes_it(page, person):
+    share = person.client.share(person.client.create_session("Fix the build").id)
+    page.goto("/")
+    expect(page.get_by_text("unlock to see its title")).to_be_visible()
+    page.get_by_role("button", name="Unlock vault").click()
+    unlock(page, person.vault_key)
+    expect(page.get_by_role("link", name="Fix the build")).to_be_visible()
+    page.get_by_role("button", name="Revoke").click()
+    expect(page.get_by_role("heading", name="Only you")).to_be_visible()
+    with refused("SHARE_NOT_FOUND"):
+        person.client.api.call("GET", f"/v1/share/{share.token}")

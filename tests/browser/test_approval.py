@@ -152,6 +152,29 @@ def test_an_approval_whose_answer_was_lost_makes_one_grant(page, person, bot):
     assert len(person.client.grants()) == 1
 
 
+def test_rejecting_after_an_interrupted_approval_withdraws_it(page, person, bot):
+    request = ask(bot, person, "knowledge:read")
+    open_unlocked(page, person, request.url)
+    page.route("**/approve", lambda route: (route.fetch(), route.abort()), times=1)
+    approve(page)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.get_by_role("button", name="Reject…").click()
+    page.get_by_role("button", name="Reject the request").click()
+    expect(page.locator(".approval header .badge")).to_have_text("Rejected")
+    assert request.wait(5) is None
+
+
+def test_a_click_that_dismisses_the_rejection_does_not_approve(page, person, bot):
+    open_unlocked(page, person, ask(bot, person, "knowledge:read").url)
+    page.set_viewport_size({"width": 1200, "height": 2000})
+    page.get_by_role("button", name="Reject…").click()
+    button = page.get_by_role("button", name="Approve")
+    button.click(force=True)
+    expect(page.get_by_label("Tell the agent why")).to_be_hidden()
+    assert button.is_enabled()
+    assert person.client.grants() == []
+
+
 def test_a_wrong_clock_is_named(page, person, bot):
     request = ask(bot, person, "knowledge:read")
     page.clock.set_fixed_time(datetime.now(UTC) + timedelta(hours=1))

@@ -79,7 +79,7 @@ def test_nothing_is_approved_for_an_impostor(page, person, bot, lie):
 
 
 class Exchange:
-    """Stands in for `/v1/wraps`, with a real consent to notes tagged "work" and a week of this agent's messages."""
+    """Stands in for `/v1/wraps`, with a real consent to "work" notes and a week of messages."""
 
     def __init__(self, person, bot):
         self.person, self.vault = person, person.client.vault

@@ -50,10 +50,8 @@ def test_authorized_data_shows_time_left_and_use(client, alice, bot):
         clock.shift(timedelta(hours=2))
         page = seen_by(alice, client, f"/agents/{bot.id}/")
     live, past = page.split("Past grants")
-    assert (
-        "knowledge:read Granted on May 8, 2027 · 23 days left 3 reads in the last 7 days · Last read 2 hours ago"
-        in live
-    )
+    assert "knowledge:read Granted on May 8, 2027 · 23 days left 3 reads in the last 7 days" in live
+    assert "Last read 2 hours ago" in live
     assert "5 in 30 days · at most 3 a day" in live
     assert "conversations:read" not in live
     assert "conversations:read Granted on May 8, 2027 · Expired" in past
@@ -181,3 +179,9 @@ def test_every_scope_has_its_words():
 )
 def test_time_left(seconds, said):
     assert wording.time_left(seconds) == f"{said} left"
+
+
+def test_the_language_switch_needs_no_login_and_stays_on_this_site(client, db):
+    answer = client.post("/language/", {"language": "zh-hans", "next": "https://example.org/"})
+    assert answer.url == "/"
+    assert '<html lang="zh-hans">' in client.get("/no-such-page").text

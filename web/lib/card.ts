@@ -4,7 +4,7 @@ import { HasheeError } from "../formats/errors";
 import { b64 } from "../formats/primitives";
 import { ONE_TIME, PERMANENT } from "../formats/scopes";
 import { api, fragment } from "./api";
-import { blindTagsOf, type Choice, consentTo } from "./approving";
+import { blindTagsOf, type Choice, consentTo, reject } from "./approving";
 import { act, explain, fill, find, findAll, locale, onSubmit, Problem, text, toast } from "./dom";
 import { onEvent } from "./events";
 import { parseTags } from "./record-form";
@@ -78,12 +78,8 @@ async function offerApproval(card: HTMLElement): Promise<void> {
 
 function offerRejection(card: HTMLElement): void {
   const form = find<HTMLFormElement>("[data-reject]", card);
-  onSubmit(form, () =>
-    answering(card, () => {
-      const body = { reason: find<HTMLTextAreaElement>("textarea", form).value };
-      return api("POST", `/v1/grant-requests/${card.dataset.request}/reject`, { body });
-    }),
-  );
+  const reason = find<HTMLTextAreaElement>("textarea", form);
+  onSubmit(form, () => answering(card, () => reject(card.dataset.request ?? "", reason.value)));
 }
 
 async function resume(card: HTMLElement): Promise<void> {

@@ -12,7 +12,8 @@ interface Entry {
 const fold = (words: string) => words.normalize("NFKC").toLowerCase().replaceAll("ς", "σ");
 
 function wordsIn(value: unknown): string {
-  if (typeof value === "string") return value;
+  // A contact's embedded photo would match almost any short search.
+  if (typeof value === "string") return value.startsWith("data:image/") ? "" : value;
   return value && typeof value === "object" ? Object.values(value).map(wordsIn).join("\n") : "";
 }
 
