@@ -23,7 +23,7 @@ _COMMAND_KEYS = ("command", "cmd", "code", "script", "source", "input")
 # A program that prints files does so when it starts a pipeline; further on it only filters.
 _PRINTS_FILES = re.compile(
     r"""(?:^|[;&\n("'`]|\|\||\bxargs |-exec |\b(?:do|then|sudo) |\s-l?c )[ \t]{0,8}(?:/usr)?(?:/bin/)?"""
-    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)(?:\s|\W,)"
+    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)(?:\s(?!<<)|\W,|$)"
     r"|git (?:-C \S{1,200} |--no-pager )?(?:diff|show|blame)\b(?! --(?:stat|name-))"
     r"|(?:grep|rg) [^|;\n]{0,200}(?<= )-[ABC] ?\d)"
     r"|\.read(?:_text|lines)?\(\)|\b(?:readFile(?:Sync)?|read_file)\("

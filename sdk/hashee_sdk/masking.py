@@ -20,6 +20,7 @@ Judge = Callable[[Any], Span | None]
 
 _MARK = MASK.encode()
 _SHORTEST_SECRET = len("pwd=x")
+_LONGEST_NAME = 100
 _PASSES = 6
 
 # In an escaped string, the letter of a "\n" hides the start of the next word from "\b".
@@ -29,14 +30,16 @@ _NAMES = (
     rf"(?i:{_PASSWORDS}|secret|token|credentials?|_auth|secret_key_base"
     r"|(?:api|access|account|app|auth|client|encryption|license|master|private|secret|signing)[_-]?key)"
 )
-_QUOTED = r"""\\"(?:[^"\\\n]|\\[^"\n])*\\"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_QUOTED = r"""\\"(?:[^"\\\n]|\\[^"\n])*\\"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`\s]+`"""
 
 _SECRET_NAME = re.compile(rf"(?:{_NAMES}|(?i:authorization|cookie))\Z")
 _PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})\Z".encode())
 _PLACEHOLDER = re.compile(
-    rb"\$[A-Z_]+\Z|\$[a-z_]+\Z|\$\d\Z|\$[{(]|%[(s]|%\w+%\Z|\{|<[^>]*(?:>|\Z)|[*.x]+\Z|\[REDACTED\]\Z"
+    rb"\$[A-Z_]+\Z|\$[a-z_]+\Z|\$\d\Z|\$[{(]|%\(|%s\Z|%\w+%\Z|\{\{|\{[\w.\[]*\}?\Z"
+    rb"|<[\w -]*(?:>|\Z)|[*.]+\Z|x{3,}\Z|\[REDACTED\]\Z"
 )
 _EXPRESSION = re.compile(rb"[!&*]?[A-Za-z_][\w.:?>-]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?\Z|[(\[]")
+_SURELY_CODE = re.compile(rb"(?:os|process|self|settings)\.|[\w.]*[(\[](?:[\w.=]*[)\],]|\Z)")
 _KEYWORD = re.compile(
     rb"(?i:none|null|nil|undefined|true|false|str|string|bytes|int|number|bool|boolean|any|text|await|new"
     rb"|required|optional|secretstr|[|>]-?)\Z"
@@ -61,6 +64,16 @@ def _if_random(match: Any) -> Span | None:
     )
 
 
+def _if_not_short(match: Any) -> Span | None:
+    return _always(match) if len(match[1]) >= 6 else None
+
+
+def _if_generated(match: Any) -> Span | None:
+    about_a_secret = re.search(rb"_(?:ID|NAME|FILE|PATH|DIR|UR[IL]|TYPE|ALGORITHM)=", match[1])
+    mixed = re.search(rb"\d", match[2]) and not match[2].isdigit()
+    return (match.start(2), match.end(2)) if mixed and not about_a_secret else None
+
+
 def _if_key_material(match: Any) -> Span | None:
     """Code that merely looks for the two marker lines has no key between them."""
     return _always(match) if _KEY_MATERIAL.search(match[2][:400]) else None
@@ -73,7 +86,7 @@ def _if_literal(match: Any) -> Span | None:
     password = bool(_PASSWORD_NAME.search(name))
     if name.upper() in (b"PWD", b"OLDPWD") and value.lstrip(b"\"'").startswith((b"/", b"~")):
         return None
-    quote = 2 if value.startswith(b'\\"') else int(value[:1] in b"\"'")
+    quote = 2 if value.startswith(b'\\"') else int(value[:1] in b"\"'`")
     if quote:
         value = value[quote:-quote]
         if not value or _PLACEHOLDER.match(value):
@@ -102,7 +115,7 @@ def _if_literal(match: Any) -> Span | None:
         return None
     if password and bare[-1:].isdigit():
         return span
-    if operator.strip() == b":":
+    if operator.strip(b" \t*") == b":":
         return span if (password or name.isupper()) and after in b"\r\n" else None
     return span if operator == b"=" and name.lower() != b"token" else None
 
@@ -156,10 +169,20 @@ _PATTERNS: tuple[tuple[str, Judge], ...] = (
         r"""\b(?:mysql(?:dump)? [^\n|;]{0,100}?-p|sshpass -p ?)["']?([^\s"'-][^\s"']{3,})""",
         _unless_placeholder,
     ),
+    # Passwords in a sentence, and variables whose name only hints at a secret.
+    (
+        r"""(?:(?i:password) is |密码(?:是|为|：|:) ?)["'`]?([!#-&(-_a-~]*\d[\w!#-&*+/=?@^~-]*)""",
+        _if_not_short,
+    ),
+    (
+        r"""\b((?:[A-Z0-9_]*_KEY|PASS|[A-Z0-9_]*(?:KEY|SECRET|TOKEN|PASSWORD)_[A-Z0-9]+)=["']?)"""
+        r"([\w+][\w+/=!@#%^*-]{7,})",
+        _if_generated,
+    ),
     # PASSWORD=..., "api_key": "...", secret: str = "..."
     (
-        rf"""([?&;]?)([\w.-]*{_NAMES})(?:\\?["']\]?)?"""
-        r"((?:: ?(?:str|string|String) )?[ \t]*(?:=>|:=|=|:)[ \t]*)"
+        rf"""([?&;]?)([\w.-]*{_NAMES})(?:\\?["']\]?|\*\*)?"""
+        r"((?:: ?(?:str|string|String) )?[ \t]*(?:=>|:=|=|:)(?:\*\* )?[ \t]*)"
         rf"""({_QUOTED}|[^\s"'`\\=:][^\s"'`\\]*)""",
         _if_literal,
     ),
@@ -169,7 +192,7 @@ _PATTERNS: tuple[tuple[str, Judge], ...] = (
 @cache
 def _engine() -> tuple[Callable[[bytes], list[int] | None], Callable[[int], Any]]:
     options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1  # Match bytes: every pattern is ASCII.
+    options.encoding = re2.Options.Encoding.LATIN1  # Match bytes: no pattern needs to know about characters.
     options.max_mem = 32 * limits.MIB
     patterns = re2.Set.SearchSet(options)
     for pattern, _ in _PATTERNS:

@@ -134,7 +134,8 @@ def _markdown(note: Json) -> str:
 
 
 def _bookmark_file(bookmarks: list[Json]) -> Iterator[str]:
-    yield '<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">\n'
+    yield "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n"
+    yield '<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">\n'
     yield "<TITLE>Bookmarks</TITLE>\n<H1>Bookmarks</H1>\n<DL><p>\n"
     for bookmark in bookmarks:
         url, title, tags = (

@@ -88,7 +88,7 @@ def _prose(body: str) -> str:
     """The text outside code. Only a parser can tell an indented block from a nested list."""
     if _CODE_BLOCK.search(body):
         body = "\n".join(token.content for token in _parser().parse(body) if token.type == "inline")
-    return _CODE_SPAN.sub("_", body) if "`" in body else body
+    return _CODE_SPAN.sub("_", body) if "`" in body or "<" in body else body
 
 
 @cache
