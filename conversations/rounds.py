@@ -21,7 +21,8 @@ _OUTLINE = """
     ORDER BY position DESC
 """
 _AHEAD = """
-    SELECT position FROM vault_item WHERE session_id = %s AND role = 'USER' AND position > %s AND position <= %s
+    SELECT position FROM vault_item
+    WHERE session_id = %s AND role = 'USER' AND position > %s AND position <= %s
     ORDER BY position LIMIT 1 OFFSET %s
 """
 _SIZE = "SELECT SUM(size) FROM vault_item WHERE session_id = %s AND position > %s AND position <= %s"

@@ -1,4 +1,4 @@
-"""The export's own words. Other programs look for its headings, so they are fixed here and not in a catalogue."""
+"""The export's own words. Other programs look for its headings, so no catalogue may reword them."""
 
 from typing import NamedTuple
 

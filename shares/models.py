@@ -5,7 +5,7 @@ PUBLIC_LINKS = "share.tokenLinksEnabled"
 
 
 class Share(models.Model):
-    """A link to a session. Its token is a key, so only the digest is kept; ending it empties all key material."""
+    """A link to a session. Its token is a key, so only the digest is kept. Ending it erases its keys."""
 
     id = models.UUIDField(primary_key=True)
     session = models.ForeignKey("conversations.Session", models.CASCADE, related_name="+")

@@ -23,7 +23,7 @@ _LOCK = """
     WHERE digest = %s
     RETURNING id, session_id, prefix, watermark, title_key, view_count, created_at, expires_at
 """
-# A statement of its own, after the lock: one that had waited for the lock would see these as they were before.
+# A statement of its own, after the lock: one that had waited for it would see these as they were before.
 _FACTS = """
     SELECT s.owner_id, u.is_active, COALESCE(NULLIF(u.display_name, ''), u.username),
         (SELECT name FROM accounts_agent WHERE id = s.agent_id), s.created_at, s.parent_id IS NOT NULL,
@@ -48,7 +48,8 @@ class Query:
 
 class View(NamedTuple):
     payload: dict[str, Any]
-    has_later: bool
+    later_after_id: int | None
+    """The cursor of the later page, if there is one."""
 
 
 class _Link(NamedTuple):
@@ -109,7 +110,7 @@ def view(*, actor: Actor, token_text: str, query: Query, public_only: bool = Fal
         "hasMore": page.next_before_id is not None,
         "nextBeforeMessageId": page.next_before_id,
     }
-    return View(payload, has_later=page.last < link.watermark)
+    return View(payload, page.last if page.last < link.watermark else None)
 
 
 def _admit(token: Token, *, counts: bool, public_only: bool) -> tuple[_Link, _Facts]:
