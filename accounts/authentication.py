@@ -10,6 +10,7 @@ from rest_framework.authentication import BaseAuthentication, SessionAuthenticat
 from rest_framework.request import Request
 
 from accounts import tokens
+from accounts.logins import stored_key
 from accounts.models import Token, User
 from core.actors import ANONYMOUS, Actor
 
@@ -21,7 +22,7 @@ def actor_of(request: HttpRequest) -> Actor:
     user = request.user
     if not isinstance(user, User):
         return ANONYMOUS
-    credential = f"{_LOGIN}{user.id}:{request.session.session_key}"
+    credential = f"{_LOGIN}{user.id}:{stored_key(request.session.session_key)}"
     return Actor("user", user.id, full_access=True, is_admin=user.is_superuser, credential=credential)
 
 

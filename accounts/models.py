@@ -117,3 +117,34 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return f"Invitation {self.pk}"
+
+
+class ResetLink(models.Model):
+    """A link that sets one person's password, once. Only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, db_index=False)
+    mailed = models.BooleanField()
+    digest = models.CharField(max_length=64, unique=True)
+    drops_second_factor = models.BooleanField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["user", "mailed"], name="one_reset_link_of_each_kind")]
+
+    def __str__(self) -> str:
+        return f"Reset link for {self.user_id}"
+
+
+class SignInMemo(models.Model):
+    """An entry of `accounts.cache`."""
+
+    name = models.TextField(primary_key=True)
+    value = models.TextField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name

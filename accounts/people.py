@@ -8,6 +8,7 @@ from django.db import transaction
 
 from accounts.locks import changing
 from accounts.models import User
+from audit.models import AuditLog
 from audit.services import record
 from core.actors import Actor
 from hashee_sdk.errors import HasheeError
@@ -16,9 +17,9 @@ from hashee_sdk.formats.keys import PublicKeys
 
 @transaction.atomic
 def create_user(
-    *, actor: Actor, username: str, password: str, admin: bool = False, auditor: bool = False
+    *, actor: Actor, username: str, password: str | None, admin: bool = False, auditor: bool = False
 ) -> User:
-    _require_admin(actor)
+    require_admin(actor)
     user = User(username=username, is_superuser=admin, is_staff=admin or auditor)
     user.set_password(password)
     # Signing in ignores letter case, so names must differ by more.
@@ -42,6 +43,10 @@ def enrol_keys(*, actor: Actor, keys: PublicKeys) -> None:
             return
         if change.owner.keys:
             raise HasheeError("KEY_INVALID", "That is not this account's vault key.")
+        # Else a program that still holds a leaked key would enrol it again, before its owner makes the next.
+        resets = AuditLog.objects.filter(user_id=actor.id, object_type="vault", action="DELETE")
+        if resets.filter(metadata__fingerprint=keys.fingerprint(str(actor.id))).exists():
+            raise HasheeError("KEY_INVALID", "That vault key was retired by a reset. Use the new one.")
         User.objects.filter(id=actor.id).update(box_key=keys.box, sign_key=keys.sign)
         record(actor, "CREATE", "vault", actor.id, user_id=actor.id)
 
@@ -52,7 +57,7 @@ def update_public_profile(*, actor: Actor, display_name: str, bio: str) -> None:
 
 def set_user_active(*, actor: Actor, user_id: UUID, active: bool) -> None:
     """A disabled person cannot sign in, and their grants and links serve nothing until they are enabled."""
-    _require_admin(actor)
+    require_admin(actor)
     if user_id == actor.id:
         raise HasheeError("FORBIDDEN", "You cannot disable your own account.")
     with changing(user_id) as change:
@@ -61,6 +66,6 @@ def set_user_active(*, actor: Actor, user_id: UUID, active: bool) -> None:
             record(actor, "UPDATE", "user", user_id, user_id=user_id, active=active)
 
 
-def _require_admin(actor: Actor) -> None:
+def require_admin(actor: Actor) -> None:
     if not actor.is_admin:
         raise HasheeError("FORBIDDEN", "Only an admin can do this.")

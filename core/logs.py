@@ -11,8 +11,8 @@ from django.db import InterfaceError, OperationalError
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
-# Every token and key of ours is 64 hexadecimal digits; a mangled share link is nearly as good as a whole one.
-_SECRET = re.compile(r"[0-9a-fA-F]{33,}|(?<=/share/)\S+")
+# Every token and key of ours is 64 hexadecimal digits; a mangled link is nearly as good as a whole one.
+_SECRET = re.compile(r"[0-9a-fA-F]{33,}|(?:(?<=/share/)|(?<=/invite/)|(?<=/reset/))\S+")
 _SAYS_NOTHING_PRIVATE = (OperationalError, InterfaceError, OSError, ImportError)
 
 

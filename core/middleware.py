@@ -1,9 +1,13 @@
 import logging
 import secrets
+import select
 import time
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth import middleware as auth
+from django.db import connections
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from core import logs, refusals
 
@@ -48,6 +52,30 @@ class RequestLogMiddleware(_Middleware):
             }
             logger.info("request", extra={"fields": fields})
         return response
+
+
+class ReconnectMiddleware(_Middleware):
+    """Drops a kept connection that PostgreSQL has closed, so that no request fails after it is back.
+
+    An idle connection has nothing to read unless it was closed. Django's own health check would
+    cost every request a round trip to find that out.
+    """
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        database = connections["default"]
+        if database.vendor == "postgresql" and database.connection and not database.connection.closed:
+            waiting = select.poll()
+            waiting.register(database.connection.fileno(), select.POLLIN)
+            if waiting.poll(0):
+                database.close()
+        return self.get_response(request)
+
+
+class LoginRequiredMiddleware(auth.LoginRequiredMiddleware):
+    """Django's looks for a login first, even for the API, which decides for itself whether it needs one."""
+
+    def process_view(self, request: HttpRequest, view: Any, *rest: Any) -> HttpResponseBase | None:  # type: ignore[override]
+        return super().process_view(request, view, *rest) if getattr(view, "login_required", True) else None
 
 
 class PrivateHeadersMiddleware(_Middleware):

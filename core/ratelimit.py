@@ -7,6 +7,7 @@ that the limit costs one write for many requests, and is never exceeded.
 import threading
 import time
 from collections import Counter
+from ipaddress import IPv6Address, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -48,7 +49,15 @@ def client_address(request: HttpRequest) -> str:
     """The address that the outermost of our own proxies saw; anything before it is the client's claim."""
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     hops = [hop.strip() for hop in hops if hop.strip()] or [""]
-    return str(hops[max(len(hops) - 1 - settings.HASHEE_PROXIES, 0)][:64])
+    text: str = hops[max(len(hops) - 1 - settings.HASHEE_PROXIES, 0)]
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return text[:64]
+    if isinstance(address, IPv6Address):
+        # One subscriber has a whole /64 to choose from.
+        return str(address.ipv4_mapped or IPv6Address(int(address) >> 64 << 64))
+    return text
 
 
 def purge() -> None:

@@ -64,7 +64,13 @@ def database(folder: Path) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     elif config.get("ENGINE") == "django.db.backends.postgresql":
-        options = {"connect_timeout": 5}
+        options = {
+            "connect_timeout": 5,
+            # A server that vanishes without a word is given up on in about 15 s, rather than in hours.
+            "keepalives_idle": 5,
+            "keepalives_interval": 3,
+            "tcp_user_timeout": 15_000,
+        }
         config["DISABLE_SERVER_SIDE_CURSORS"] = True  # They do not survive PgBouncer.
     else:
         raise ImproperlyConfigured("DATABASE_URL must begin with postgres:// or sqlite://.")

@@ -9,10 +9,14 @@ from collections.abc import Callable
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
+from accounts.cache import purge_memos
 from audit.sealing import seal_pending
 from core import ratelimit
 from events import services as events
 from grants import asking, ending
+from hashee import metrics
+from portal.streams import hub
+from shares.services import purge_expired
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +40,8 @@ JOBS: dict[Callable[[], object], float] = {
     ending.purge_wraps: 2,
     truncate_wal: 30,
     ratelimit.purge: 60,
+    purge_expired: 60,
+    purge_memos: 60,
     events.purge: 600,
     SessionStore.clear_expired: 3600,
 }
@@ -48,13 +54,20 @@ def start() -> None:
 
 def _loop() -> None:
     last_run = dict.fromkeys(JOBS, time.monotonic())
+    failing: set[Callable[[], object]] = set()
     while True:
         time.sleep(TICK_S * random.uniform(0.8, 1.2))  # noqa: S311 (keeps workers out of step)
+        metrics.note_streams(len(hub.streams()))
         for job, interval in JOBS.items():
             if time.monotonic() - last_run[job] >= interval:
                 last_run[job] = time.monotonic()
                 try:
                     job()
+                    failing.discard(job)
                 except Exception:
-                    logger.exception("Housekeeping failed in %s", job.__name__)
+                    name = f"{job.__module__}.{job.__name__}"
+                    metrics.note_failure(name)
+                    if job not in failing:  # An outage is logged once, not several times a second.
+                        logger.exception("Housekeeping failed in %s", name)
+                    failing.add(job)
                     connection.close()

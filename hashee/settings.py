@@ -18,6 +18,7 @@ HASHEE_PORT = environment.number("HASHEE_PORT", 8000, least=1, most=65535)
 HASHEE_WORKERS = environment.number("HASHEE_WORKERS", 2, least=1, most=256)
 HASHEE_RATE_LIMIT = environment.number("HASHEE_RATE_LIMIT", 6000, least=0)
 HASHEE_PROXIES = environment.number("HASHEE_PROXIES", 0, least=0, most=10)
+HASHEE_METRICS_TOKEN: str = env.str("HASHEE_METRICS_TOKEN", "")
 HASHEE_SIGNING_KEY = environment.secret("HASHEE_SIGNING_KEY", HASHEE_DATA_DIR / "log-signing.key")
 # Where it is empty, links take the address that the request came to.
 HASHEE_BASE_URL: str = env.str("HASHEE_BASE_URL", "").rstrip("/")
@@ -30,6 +31,7 @@ SECRET_KEY = environment.secret("HASHEE_SECRET_KEY", HASHEE_DATA_DIR / "secret.k
 DEBUG = env.bool("HASHEE_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", HASHEE_HOST, *filter(None, [_base.hostname])]
 CSRF_TRUSTED_ORIGINS = [HASHEE_BASE_URL] if HASHEE_BASE_URL else []
+CSRF_FAILURE_VIEW = "hashee.views.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 if _base.scheme == "https":
@@ -61,21 +63,21 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
-    "allauth",
-    "allauth.account",
 ]
 
 MIDDLEWARE = [
+    "hashee.metrics.MetricsMiddleware",
     "core.middleware.RequestLogMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "core.middleware.PrivateHeadersMiddleware",
+    "core.middleware.ReconnectMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "core.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -137,3 +139,5 @@ LOGGING = {
 }
 
 from hashee.settings_accounts import *  # noqa: E402, F403
+
+INSTALLED_APPS += SIGN_IN_APPS  # noqa: F405

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from hashee import views
+from hashee import metrics, views
 
 urlpatterns = [
     path("", include("grants.urls")),
@@ -12,9 +12,10 @@ urlpatterns = [
     path("", include("accounts.urls")),
     path("", include("audit.urls")),
     path("", include("portal.urls")),
-    path("accounts/", include("allauth.urls")),
+    path("", include("portal.urls_account")),
     path("admin/", admin.site.urls),
     path("healthz", views.health),
+    path("metrics", metrics.view),
 ]
 
 handler400 = "core.refusals.bad_request"

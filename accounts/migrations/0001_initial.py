@@ -227,4 +227,42 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="ResetLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("mailed", models.BooleanField()),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("drops_second_factor", models.BooleanField()),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "mailed"), name="one_reset_link_of_each_kind")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SignInMemo",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("value", models.TextField()),
+                ("expires_at", models.DateTimeField()),
+            ],
+            options={"default_permissions": ()},
+        ),
     ]

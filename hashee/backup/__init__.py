@@ -1,0 +1,1 @@
+"""Backups. One format serves both databases, so it also moves an instance from one to the other."""
