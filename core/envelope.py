@@ -9,7 +9,7 @@ from hashee_sdk.formats.primitives import b64
 
 def encode(value: object) -> bytes:
     """JSON in which times are RFC 3339 in UTC, and bytes are base64."""
-    return orjson.dumps(value, default=_bytes_as_text, option=orjson.OPT_UTC_Z)
+    return orjson.dumps(value, default=b64, option=orjson.OPT_UTC_Z)
 
 
 def ok(data: object) -> HttpResponse:
@@ -23,9 +23,3 @@ def refusal(error: HasheeError) -> HttpResponse:
 def _answer(code: str, message: str, data: object, status: int) -> HttpResponse:
     body = encode({"code": code, "message": message, "data": data})
     return HttpResponse(body, status=status, content_type="application/json")
-
-
-def _bytes_as_text(value: object) -> str:
-    if isinstance(value, bytes):
-        return b64(value)
-    raise TypeError(type(value))

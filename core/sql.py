@@ -3,18 +3,32 @@
 Compiling a queryset costs several times what running it does.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+
+
+class Prepared(str):
+    """A statement that runs often enough to prepare, and whose best plan does not depend on its values."""
+
+    __slots__ = ()
 
 
 def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(query, _adapted(params))
-        return list(cursor.fetchall())
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.vendor == "sqlite":
+        params = tuple([_for_sqlite(each) if isinstance(each, (UUID, datetime)) else each for each in params])
+    elif isinstance(query, Prepared):
+        from core import prepared  # Loads psycopg, which a server on SQLite does without.
+
+        return prepared.run(database, query, params)
+    with database.cursor() as cursor:
+        cursor.execute(query, params)  # type: ignore[arg-type]
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 def row(query: str, *params: object) -> tuple[Any, ...] | None:
@@ -23,8 +37,7 @@ def row(query: str, *params: object) -> tuple[Any, ...] | None:
 
 
 def run(query: str, *params: object) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(query, _adapted(params))
+    rows(query, *params)
 
 
 def insert_many(head: str, values: Sequence[Sequence[object]], tail: str = "") -> list[tuple[Any, ...]]:
@@ -32,10 +45,7 @@ def insert_many(head: str, values: Sequence[Sequence[object]], tail: str = "") -
     if not values:
         return []
     one = f"({marks(values[0])})"
-    with connection.cursor() as cursor:
-        flat = _adapted(value for each in values for value in each)
-        cursor.execute(f"{head} VALUES {', '.join([one] * len(values))} {tail}", flat)
-        return list(cursor.fetchall()) if "RETURNING" in tail else []
+    return rows(f"{head} VALUES {', '.join([one] * len(values))} {tail}", *chain.from_iterable(values))
 
 
 def marks(values: Sequence[object]) -> str:
@@ -50,12 +60,6 @@ def as_time(value: datetime | str | None) -> datetime | None:
     if isinstance(value, str):
         value = datetime.fromisoformat(value)
     return value and value.replace(tzinfo=UTC)
-
-
-def _adapted(params: Iterable[object]) -> list[Any]:
-    if connection.vendor != "sqlite":
-        return list(params)
-    return [_for_sqlite(value) if isinstance(value, UUID | datetime) else value for value in params]
 
 
 def _for_sqlite(value: UUID | datetime) -> str:

@@ -14,11 +14,11 @@ from core import envelope, sql
 from events.models import Event, Notification
 
 _outbox: ContextVar[list[Event]] = ContextVar("outbox")
-_ADVANCE = """
+_ADVANCE = sql.Prepared("""
     INSERT INTO events_mailbox (recipient_id, last_number) VALUES (%s, %s)
     ON CONFLICT (recipient_id) DO UPDATE SET last_number = events_mailbox.last_number + excluded.last_number
     RETURNING last_number
-"""
+""")
 
 
 @contextmanager

@@ -12,6 +12,9 @@ from core import sql
 from grants.models import Grant
 
 _NEXT_NUMBER = "UPDATE grants_grant SET log_count = log_count + 1 WHERE id = %s"
+_LOCK_TO_READ = sql.Prepared(
+    f"{_NEXT_NUMBER} AND agent_id = %s AND activated_at IS NOT NULL RETURNING user_id, log_count"
+)
 
 
 @dataclass(slots=True)
@@ -32,8 +35,7 @@ class Ledger:
     @classmethod
     def lock_to_read(cls, grant_id: UUID, agent_id: UUID) -> Self | None:
         """Lock and take a number in one statement. The caller must write a row, as every read does."""
-        mine = "AND agent_id = %s AND activated_at IS NOT NULL RETURNING user_id, log_count"
-        found = sql.row(f"{_NEXT_NUMBER} {mine}", grant_id, agent_id)
+        found = sql.row(_LOCK_TO_READ, grant_id, agent_id)
         return cls(grant_id, sql.as_uuid(found[0]), agent_id, timezone.now(), found[1]) if found else None
 
     def log(self, scope: str, action: str, **details: Any) -> None:

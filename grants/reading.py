@@ -18,6 +18,7 @@ from grants.models import GrantScope, ScopeStatus, scope_status
 from grants.selectors import grant_not_found
 from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
+from hashee_sdk.scopes import SCOPES
 from hashee_sdk.times import to_ms
 from vault.selectors import how_many_fit
 
@@ -26,17 +27,19 @@ _SERVER_KNOWS = {"profile:read": public_profile, "notification:read": notificati
 _SMALL_ITEM = 16 * limits.KIB
 
 # A statement of its own, after the lock: one that had waited for the lock would see the scope as it was before.
-_STATE = """
+_STATE = sql.Prepared("""
     SELECT s.id, s.status, s.ends_at, s.one_time, s.since_ms, s.tags, s.key_box, s.wrapped_through, s.served_through,
         u.is_active, u.box_key, u.sign_key
     FROM grants_grantscope s, accounts_user u
     WHERE s.grant_id = %s AND s.scope = %s AND u.id = %s
-"""
+""")
+# The limit is spelt out, so that one plan serves every call.
 _PAGE = """
-    SELECT i.id, i.size, i.position, i.header, CASE WHEN i.size <= %s THEN i.body END, i.signature, w.wrap_envelope
+    SELECT i.id, i.size, i.position, i.header, CASE WHEN i.size <= %s THEN i.body END, i.signature, w.wrap_envelope,
+        (SELECT MAX(change) FROM vault_item WHERE owner_id = %s AND collection = %s)
     FROM message_grants w JOIN vault_item i ON i.id = w.item_id AND i.change = w.change
     WHERE w.scope_id = %s AND w.item_id > %s {filters}
-    ORDER BY w.item_id LIMIT %s
+    ORDER BY w.item_id LIMIT {limit:d}
 """
 
 
@@ -64,6 +67,14 @@ class _State(NamedTuple):
     user_is_active: bool
     user_box_key: bytes
     user_sign_key: bytes
+
+
+class _Page(NamedTuple):
+    items: list[dict[str, Any]]
+    position: int | None
+    """What the next page starts after, if there is one."""
+    last_change: int | None
+    """In the scope's collection, as the same statement saw it; None if the page is empty."""
 
 
 def read(*, actor: Actor, grant_id: UUID, query: Query) -> dict[str, Any]:
@@ -99,9 +110,9 @@ def _serve(ledger: Ledger, state: _State, query: Query) -> dict[str, Any]:
         items = [known(ledger.user_id)]
     else:
         filters = _filters(query)
-        items, position = _page(state, query, filters)
+        items, position, last_change = _page(ledger, state, query, filters)
         # Counted after the page, so that an item edited meanwhile is in one or the other.
-        if not state.one_time:
+        if not state.one_time and (last_change is None or last_change > state.wrapped_through):
             reach = Reach(ledger.user_id, ledger.agent_id, query.scope, state.since_ms, state.tags)
             pending = reach.count(state.wrapped_through, filters)
     ledger.log(query.scope, "read", item_count=len(items))
@@ -127,19 +138,27 @@ def _filters(query: Query) -> Where:
     return where
 
 
-def _page(state: _State, query: Query, filters: Where) -> tuple[list[dict[str, Any]], int | None]:
-    """The items, and the position that the next page starts after, if there is one."""
+def _page(ledger: Ledger, state: _State, query: Query, filters: Where) -> _Page:
     after = state.served_through if state.one_time else query.cursor
 
     def fetch(largest: int, count: int) -> tuple[list[tuple[Any, ...]], bool]:
+        text = _PAGE.format(filters=filters.text, limit=count + 1)
+        # With a filter, the best plan depends on how many items match it.
+        statement = text if filters.text else sql.Prepared(text)
         rows = sql.rows(
-            _PAGE.format(filters=filters.text), largest, state.id, after, *filters.params, count + 1
+            statement,
+            largest,
+            ledger.user_id,
+            SCOPES[query.scope].collection,
+            state.id,
+            after,
+            *filters.params,
         )
         return rows[:count], len(rows) > count
 
     # Large bodies stay in the database until their sizes have shown how many make a page.
     rows, more = fetch(_SMALL_ITEM, query.limit)
-    if any(row[4] is None for row in rows):
+    if None in [row[4] for row in rows]:
         rows, more = fetch(3 * limits.ITEM_BYTES, how_many_fit(row[1] for row in rows))
     items = [
         {
@@ -149,9 +168,9 @@ def _page(state: _State, query: Query, filters: Where) -> tuple[list[dict[str, A
             "signature": signature,
             "wrap_envelope": wrap,
         }
-        for _, _, position, header, body, signature, wrap in rows
+        for _, _, position, header, body, signature, wrap, _ in rows
     ]
-    return items, rows[-1][0] if more else None
+    return _Page(items, rows[-1][0] if more else None, rows[0][-1] if rows else None)
 
 
 def _advance_pass(ledger: Ledger, state: _State, scope_id: str, position: int | None) -> None:

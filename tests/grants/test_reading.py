@@ -212,6 +212,6 @@ def test_a_read_costs_the_same_few_statements(alice, bot, count, django_assert_n
     alice.add_notes(note(str(n)) for n in range(count))
     grant = granted(alice, bot, KNOWLEDGE)
     read(bot, grant)
-    # The token; savepoint; lock; scope; page; pending; log row; release.
-    with django_assert_num_queries(8):
+    # The token; savepoint; lock; scope; page; log row; release.
+    with django_assert_num_queries(7):
         read(bot, grant, limit=200)

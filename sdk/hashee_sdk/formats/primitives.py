@@ -1,11 +1,11 @@
 """Framing, derivation and encryption. Each use names its purpose, so no value can stand in for another."""
 
-import binascii
 import os
 import struct
 import time
 from hashlib import blake2b
 
+import pybase64
 from nacl import bindings as sodium
 from nacl.exceptions import CryptoError
 
@@ -95,12 +95,11 @@ def unseal(key: bytes, sealed: bytes, purpose: str, *context: Part) -> bytes:
         raise forged(purpose) from None
 
 
-def b64(data: bytes) -> str:
-    return binascii.b2a_base64(data, newline=False).decode("ascii")
+b64 = pybase64.b64encode_as_string
 
 
 def unb64(text: str) -> bytes:
-    return binascii.a2b_base64(text, strict_mode=True)
+    return pybase64.b64decode(text, validate=True)
 
 
 def now_ms() -> int:
