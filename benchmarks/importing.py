@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from uuid import UUID
 
@@ -97,7 +98,8 @@ def deep(folder):
 def contacts(folder):
     """10,000 vCards."""
     path = folder / "contacts.vcf"
-    card = "BEGIN:VCARD\nVERSION:3.0\nFN:Person {0}\nN:{0};Person;;;\nEMAIL;TYPE=WORK:p{0}@example.org\nEND:VCARD\n"
+    card = "BEGIN:VCARD\nVERSION:3.0\nFN:Person {0}\nN:{0};Person;;;\n"
+    card += "EMAIL;TYPE=WORK:p{0}@example.org\nEND:VCARD\n"
     path.write_text("".join(map(card.format, range(10_000))))
     return path
 
@@ -125,7 +127,9 @@ def main(chosen):
         for make in (notes, chatgpt, deep, contacts):
             if chosen and make.__name__ not in chosen:
                 continue
-            path = make(folder)
+            # Made in another process: a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1) as maker:
+                path = maker.submit(make, folder).result()
             first, memory, said = timed(env, "import", path)
             again, _, said_again = timed(env, "import", path)
             assert said_again.startswith("Imported: nothing."), said_again

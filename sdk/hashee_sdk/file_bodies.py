@@ -8,7 +8,8 @@ import orjson
 WITHHELD = "[file contents withheld]"
 
 _FILE_TOOLS = re.compile(
-    r"read|view|cat|open|write|edit|create|replace|patch|multiedit|\w*artifacts?|filesearch|myfilesbrowser"
+    r"read|view|cat|open|write|edit|create|replace|patch|multiedit|\w*artifacts?"
+    r"|filesearch|myfilesbrowser"
     r"|notebook(?:read|edit)|editnotebook|apply(?:patch|diff)|strreplace\w*|searchreplace|texteditor\w*"
     r"|insertcontent|\w+textdoc|(?:read|view|open|get|write|create|edit|update|save|append|replace|push)\w*"
     r"files?(?:contents?)?"
@@ -23,7 +24,8 @@ _COMMAND_KEYS = ("command", "cmd", "code", "script", "source", "input")
 # A program that prints files does so when it starts a pipeline; further on it only filters.
 _PRINTS_FILES = re.compile(
     r"""(?:^|[;&\n("'`]|\|\||\bxargs |-exec |\b(?:do|then|sudo) |\s-l?c )[ \t]{0,8}(?:/usr)?(?:/bin/)?"""
-    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)(?:\s(?!<<)|\W,|$)"
+    r"(?:(?:cat|bat|tac|nl|head|tail|sed|awk|less|more|diff|jq|xxd|strings|Get-Content|gh pr diff)"
+    r"(?:\s(?!<<)|\W,|$)"
     r"|git (?:-C \S{1,200} |--no-pager )?(?:diff|show|blame)\b(?! --(?:stat|name-))"
     r"|(?:grep|rg) [^|;\n]{0,200}(?<= )-[ABC] ?\d)"
     r"|\.read(?:_text|lines)?\(\)|\b(?:readFile(?:Sync)?|read_file)\("

@@ -38,11 +38,11 @@ _PLACEHOLDER = re.compile(
     rb"\$[A-Z_]+\Z|\$[a-z_]+\Z|\$\d\Z|\$[{(]|%\(|%s\Z|%\w+%\Z|\{\{|\{[\w.\[]*\}?\Z"
     rb"|<[\w -]*(?:>|\Z)|[*.]+\Z|x{3,}\Z|\[REDACTED\]\Z"
 )
-_EXPRESSION = re.compile(rb"[!&*]?[A-Za-z_][\w.:?>-]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?\Z|[(\[]")
+_EXPRESSION = re.compile(rb"[!&*]?[A-Za-z_][\w$.:?>-]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+!?\Z|[(\[]")
 _SURELY_CODE = re.compile(rb"(?:os|process|self|settings)\.|[\w.]*[(\[](?:[\w.=]*[)\],]|\Z)")
 _KEYWORD = re.compile(
     rb"(?i:none|null|nil|undefined|true|false|str|string|bytes|int|number|bool|boolean|any|text|await|new"
-    rb"|required|optional|secretstr|[|>]-?)\Z"
+    rb"|required|optional|secretstr|[|>]-?)\.?\Z"
 )
 _WORDS = re.compile(rb"[A-Za-z_-]+\d{0,3}(?:_[A-Za-z_]+)?\Z")
 _KEY_MATERIAL = re.compile(rb"[A-Za-z0-9+/]{32}|\A(?:[\w\s+/=.]|\\[nr])*\w(?:[\s+/=.]|\\[nr])*\Z")
@@ -92,6 +92,7 @@ def _if_literal(match: Any) -> Span | None:
         if not value or _PLACEHOLDER.match(value):
             return None
         plain = name.lower() == b"token" and not name.isupper() and (len(value) < 8 or b" " in value)
+        plain = plain or (not password and value.lower() == name.lower())
         return None if plain else (start + quote, end - quote)
 
     after = match.string[end : end + 1]
@@ -100,15 +101,15 @@ def _if_literal(match: Any) -> Span | None:
         value = value.partition(b"&")[0]
     elif lead == b";":
         value = value.partition(b";")[0]
-    bare = value.rstrip(b",;)}]")
+    bare = value.rstrip(b",;:)}]")
     if value.startswith(_MARK) or not bare or _PLACEHOLDER.match(bare) or _KEYWORD.match(bare):
         return None
     span = start, start + len(bare)
-    if _EXPRESSION.match(bare) and not (setting and re.fullmatch(rb"(?!os\.|process\.|self\.)[^(\[]*", bare)):
-        return None
     if setting:
-        return span
-    if not _WORDS.match(bare):
+        return None if _SURELY_CODE.match(value) else span
+    if _EXPRESSION.match(bare):
+        return None
+    if len(bare) > _LONGEST_NAME or not _WORDS.match(bare):
         return span if password or len(bare) >= 8 else None
     # A bare word is a variable in code, and a value in a configuration file or a sentence.
     if bare != value or bare.lower() == name.lower():

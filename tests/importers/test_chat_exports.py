@@ -20,7 +20,8 @@ def turn(role, kind, recipient="all", metadata=None, **content):
 
 def test_chatgpt_hides_what_the_person_never_saw(read):
     link = {"matched_text": "\ue200cite\ue202turn0\ue201", "alt": "([a](https://a.test))"}
-    answer = 'See \ue200entity\ue202["city","Paris",0]\ue201 \ue200cite\ue202turn0\ue201.\ue200cite\ue202x\ue201【3†source】'
+    answer = 'See \ue200entity\ue202["city","Paris",0]\ue201 \ue200cite\ue202turn0\ue201.'
+    answer += "\ue200cite\ue202x\ue201【3†source】"
     session = read(
         chatgpt(
             turn("user", "user_editable_context", user_instructions="PRIVATE"),

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hashee_sdk import limits
+from hashee_sdk.importers import json_records
 from hashee_sdk.importers.discover import UNKNOWN_FORMAT, Discovery
 from hashee_sdk.importers.model import Found, UnreadableError
 from hashee_sdk.messages import split_messages
@@ -59,7 +60,7 @@ def test_streaming_gives_the_same_wherever_a_piece_ends(tmp_path, monkeypatch, p
     chats = [chatgpt('é😀 "],[\\', "\udc00", chat_id=str(n), big=10**30, off=False) for n in range(9)]
     path = write(tmp_path / "a.json", json.dumps(chats, indent=1))
     whole = loaded(path)
-    monkeypatch.setattr(limits, "MIB", piece)
+    monkeypatch.setattr(json_records, "_PIECE_CHARS", piece)
     assert loaded(path) == whole
     assert len(whole) == 9
 

@@ -87,7 +87,8 @@ def test_vcards_of_every_version(tmp_path):
     assert [place for place, _ in skips(path)] == ["line 6", "line 18", "line 20"]
 
 
-GOOGLE = "First Name,Last Name,Labels,E-mail 1 - Label,E-mail 1 - Value\nZoë,Li,Pals ::: * starred,* Work,a@x.test ::: b@x.test\n"
+GOOGLE = "First Name,Last Name,Labels,E-mail 1 - Label,E-mail 1 - Value\n"
+GOOGLE += "Zoë,Li,Pals ::: * starred,* Work,a@x.test ::: b@x.test\n"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ TOKENS = [
     *(prefix + BODY for prefix in ("xoxb-1-", "sk_live_", "whsec_", "hf_", "npm_", "ya29.")),
     "AKIA" + "IOSFODNN7EXAMPLE",
     f"eyJ{BODY}.eyJ{BODY}.{BODY}",
-    f"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{BODY}\n{BODY}==\n-----END RSA PRIVATE KEY-----",
+    "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n"
+    f"{BODY}\n{BODY}==\n-----END RSA PRIVATE KEY-----",
 ]
 SETTINGS = [
     ("PASSWORD={}", "hunter"),
@@ -59,6 +60,7 @@ INNOCENT = [
     "const token = await getToken();",
     "login(password=password, token=self.token, secret=None)",
     "def login(user: str, password: str) -> Token:",
+    "def f(password=None): g(token=self.a_key):",
     "  password: string;",
     "if password == other or token != '': pass",
     "PASSWORD=$DB_PASS TOKEN=${{ secrets.TOKEN }} API_KEY=<your key>",

@@ -107,20 +107,18 @@ def test_a_refusal_names_the_message_and_the_field(fields, named):
         list(split_messages([{"role": "USER"}, {"role": "USER"} | fields]))
 
 
-FIELDS = "content toolCalls toolCallId isError fileChanges images metadata thinkingContent name arguments path type"
+SHOWN = ["content", "toolCalls", "toolCallId", "isError", "fileChanges", "images", "metadata"]
+FIELDS = [*SHOWN, "thinkingContent", "name", "arguments", "path", "type", "model", "command"]
 ANY_JSON = st.recursive(
     st.sampled_from([None, True, 1, -1.5, "", "CREATED", "Write", "{", KEY, PNG, "https://a.test/x.png"]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from([*FIELDS.split(), "model", "command"]), inner)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(FIELDS), inner),
 )
 
 
-@given(st.dictionaries(st.sampled_from(FIELDS.split()), ANY_JSON))
+@given(st.dictionaries(st.sampled_from(FIELDS), ANY_JSON))
 def test_whatever_was_sealed_is_disclosed_in_one_shape(shared):
     shown = disclose(shared)
-    assert list(shown) == FIELDS.split()[:7]
+    assert list(shown) == SHOWN
     assert KEY.encode() not in orjson.dumps(shown)
     assert set(shown["images"]) <= {PNG}
     assert set(shown["metadata"]) <= {"model"}

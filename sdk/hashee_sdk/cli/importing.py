@@ -1,5 +1,6 @@
 """`hashee import`, and the step that `hashee share` takes for a path."""
 
+import gc
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -33,6 +34,8 @@ def import_(
 
     if prune and not any(path.is_dir() for path in paths):
         raise HasheeError("INVALID_REQUEST", "--prune needs a folder of notes.")
+    # Parsed JSON has no cycles, and searching it for some takes as long as parsing it.
+    gc.set_threshold(200_000)
     with progress_bar("Importing") as progress:
         report = import_paths(
             person(), paths, prune=prune, encoding=encoding, progress=progress, background=True
@@ -51,12 +54,12 @@ def import_(
 
 def session_from_path(client: "UserClient", path: Path) -> str:
     """Import the one conversation at `path`, with its side tasks, and give back its id."""
-    from hashee_sdk.importers.pipeline import id_of, import_paths
+    from hashee_sdk.importers.pipeline import import_paths, namer
 
     found = _only_conversation(path)
     report = import_paths(client, [path], background=True)
     _print_skips(report.skipped)
-    for session_id in (id_of(client, found.key), found.original_id):
+    for session_id in (namer(client)(found.key), found.original_id):
         if session_id in report.sessions:
             return session_id
     raise HasheeError("INVALID_REQUEST", f"No conversation could be imported from {path}.")

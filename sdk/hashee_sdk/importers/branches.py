@@ -20,6 +20,11 @@ class Plan(NamedTuple):
     """Indexes into the transcript."""
 
 
+def version_8(digits: str) -> str:
+    """The UUID that marks something as imported, from 32 hexadecimal digits."""
+    return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
+
+
 def message_ids(key: bytes, messages: Sequence[Parts]) -> list[str]:
     """A version 8 UUID for each message: half says which message it is, and half all that it holds.
 
@@ -34,7 +39,7 @@ def message_ids(key: bytes, messages: Sequence[Parts]) -> list[str]:
         repeats[which] += 1
         first = blake2b(which + b"%d" % repeats[which], key=key, digest_size=8).hexdigest()
         rest = blake2b(first.encode() + orjson.dumps((shared, private)), key=key, digest_size=8).hexdigest()
-        ids.append(f"{first[:8]}-{first[8:12]}-8{first[13:]}-8{rest[1:4]}-{rest[4:]}")
+        ids.append(version_8(first + rest))
     return ids
 
 

@@ -88,7 +88,7 @@ def explain(error: Exception) -> str:
 
 
 def on_disk(path: str, location: str, size: int, encoding: str) -> File:
-    return File(path, location, size, partial(open, location, "rb"), encoding)
+    return File(path, location, size, partial(io.FileIO, location), encoding)
 
 
 def walk(folder: Path, encoding: str) -> Iterator[File | Skip]:

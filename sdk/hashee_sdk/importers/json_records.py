@@ -12,6 +12,7 @@ from hashee_sdk.importers.files import TEXT_BYTES, File, too_large
 from hashee_sdk.importers.model import Skip
 
 _DECODER = json.JSONDecoder(strict=False)
+_PIECE_CHARS = 8 * limits.MIB
 _GAP = re.compile(r"[\s,\ufeff]*")
 
 
@@ -75,7 +76,7 @@ def _values(file: File, stream: TextIO) -> Iterator[Record | Skip]:
             if len(buffer) - at > TEXT_BYTES:
                 raise too_large(TEXT_BYTES) from None
             # Growing by a multiple keeps the repeated attempts at one long record linear.
-            more = stream.read(max(limits.MIB, 3 * (len(buffer) - at)))
+            more = stream.read(max(_PIECE_CHARS, 7 * (len(buffer) - at)))
             line += buffer.count("\n", 0, at)
             buffer, at, ended = buffer[at:] + more, 0, not more
             continue

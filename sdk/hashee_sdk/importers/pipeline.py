@@ -18,6 +18,7 @@ from hashee_sdk._version import __version__
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import UUID_PATTERN
 from hashee_sdk.importers import notes, writing
+from hashee_sdk.importers.branches import version_8
 from hashee_sdk.importers.discover import Discovery
 from hashee_sdk.importers.files import READ_ERRORS, explain
 from hashee_sdk.importers.model import Found, Skip
@@ -83,8 +84,16 @@ def import_paths(
         client.api.waits_out_limits = waited
 
 
-def id_of(client: "UserClient", key: tuple[str, ...]) -> str:
-    return client.vault.blind_id(*[name.encode("utf-8", "surrogatepass") for name in key])
+def namer(client: "UserClient") -> Callable[[tuple[str, ...]], str]:
+    """Gives the id of whatever has a `Found.key`. Keyed once, since a folder asks for thousands."""
+    keyed = blake2b(key=client.vault.blind_id("imported-ids").encode(), digest_size=16)
+
+    def name(key: tuple[str, ...]) -> str:
+        hashed = keyed.copy()
+        hashed.update(ascii(key).encode())
+        return version_8(hashed.hexdigest())
+
+    return name
 
 
 def checked_encoding(encoding: str | None) -> str:
@@ -102,6 +111,7 @@ class _Run:
     ) -> None:
         self.report = Report()
         self._client, self._sender, self._advance = client, sender, advance
+        self._id = namer(client)
         # A new version may read the same bytes better, and so may another encoding.
         self._digest_key = client.vault.blind_id("digest", __version__, encoding).encode()
         self._seen: dict[str, tuple[str, int, str]] = {}
@@ -149,9 +159,6 @@ class _Run:
         ]
         for batch in _batches(links):
             self._ask("side-tasks", side_tasks=batch)
-
-    def _id(self, key: tuple[str, ...]) -> str:
-        return id_of(self._client, key)
 
     def _ask(self, route: str, **body: object) -> Any:
         return self._client.api.call("POST", f"/v1/import/{route}", body)

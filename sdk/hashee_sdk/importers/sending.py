@@ -26,7 +26,8 @@ class Sender:
     def session(self, first: Json, messages: list[Json], digest: str) -> None:
         """`first` has the session's id and what comes before its messages. The digest goes last of all."""
         self._make_room(_SESSIONS, first.get("title"))
-        self._entries.append(step := first | {"messages": []})
+        step: Json = first | {"messages": []}
+        self._entries.append(step)
         for message in messages:
             if self._make_room(_SESSIONS, message):
                 self._entries.append(step := {"id": first["id"], "messages": []})
