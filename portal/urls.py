@@ -12,4 +12,5 @@ urlpatterns = [
     path("v1/agents/<uuid:agent_id>/relation", api.RelationView.as_view()),
     path("", include("portal.urls_pages")),
     path("", include("portal.urls_log")),
+    path("", include("portal.urls_sessions")),
 ]

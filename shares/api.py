@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from conversations import lending
 from conversations.api import RoundsQuery
 from conversations.lending import Opened
+from conversations.selectors import watermark
 from core.api import EVERYONE, ApiView
 from core.envelope import ok
 from core.fields import CountField, Shape
@@ -72,6 +73,7 @@ class ShareView(ApiView):
                 "token": token,
                 "url": token and absolute_url(f"{folder}/{token}", self.request),
                 "messageWatermark": share.watermark,
+                "isBehind": watermark(share.session_id) > share.watermark,
                 "maskedSecrets": share.masked_secrets,
                 "viewCount": share.view_count,
                 "lastViewedAt": share.last_viewed_at,
