@@ -13,6 +13,7 @@ from audit.models import Epoch, GrantAccessLog
 from core.api import ApiView
 from core.envelope import ok
 from core.fields import CountField, Shape
+from core.schema import describe
 from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.transparency.leaves import ACCESS_LOG, AUDIT_LOG
@@ -21,6 +22,7 @@ from hashee_sdk.transparency.leaves import ACCESS_LOG, AUDIT_LOG
 class LogPageQuery(Shape):
     limit = CountField(min_value=1, max_value=limits.PAGE_ITEMS, default=100)
     cursor = serializers.UUIDField(default=None)
+    order = serializers.ChoiceField(["oldest", "newest"], default="oldest")
 
 
 class AccessLogQuery(LogPageQuery):
@@ -39,30 +41,33 @@ class ProofsBody(Shape):
     ids = serializers.ListField(child=serializers.UUIDField(), max_length=limits.PAGE_ITEMS)
 
 
-def _page_of(log: str, *, limit: int, cursor: UUID | None, **values: Any) -> HttpResponse:
-    page = Selection(log, values).page(limit, after=cursor)
+def _page_of(log: str, *, limit: int, cursor: UUID | None, order: str, **values: Any) -> HttpResponse:
+    page = Selection(log, values).page(limit, after=cursor, newest_first=order == "newest")
     return ok({"rows": page.rows, "next_cursor": page.next})
 
 
 class AccessLogView(ApiView):
+    @describe(query=AccessLogQuery)
     def get(self, request: Request) -> HttpResponse:
-        """The rows of all your grants, oldest first."""
+        """The rows of all your grants."""
         return _page_of(ACCESS_LOG, user_id=self.actor.id, **self.query(AccessLogQuery))
 
 
 class GrantLogView(ApiView):
+    @describe(query=AccessLogQuery)
     def get(self, request: Request, grant_id: UUID) -> HttpResponse:
-        """The rows of one grant, oldest first."""
+        """The rows of one grant."""
         query = self.query(AccessLogQuery)
-        mine = {"grant_id": grant_id, "user_id": self.actor.id}
+        mine: dict[str, Any] = {"grant_id": grant_id, "user_id": self.actor.id}
         if not Selection(ACCESS_LOG, mine).page(1).rows:
             raise HasheeError("GRANT_NOT_FOUND", "You have no such grant.")
         return _page_of(ACCESS_LOG, **mine, **query)
 
 
 class AuditLogView(ApiView):
+    @describe(query=LogPageQuery)
     def get(self, request: Request) -> HttpResponse:
-        """The audit rows that concern your data or account, oldest first."""
+        """The audit rows that concern your data or account."""
         return _page_of(AUDIT_LOG, user_id=self.actor.id, **self.query(LogPageQuery))
 
 
@@ -78,12 +83,14 @@ class CheckpointView(ApiView):
 
 
 class ConsistencyView(ApiView):
+    @describe(query=ConsistencyQuery)
     def get(self, request: Request) -> HttpResponse:
         """Proof that the tree of `size` entries extends the one of `old_size`."""
         return ok({"proof": proofs.of_consistency(**self.query(ConsistencyQuery))})
 
 
 class ProofsView(ApiView):
+    @describe(body=ProofsBody)
     def post(self, request: Request) -> HttpResponse:
         """For each of `ids` that is your row and in the tree of `size` entries, proof that it is."""
         return ok({"proofs": proofs.of_inclusion(actor=self.actor, **self.body(ProofsBody))})

@@ -44,7 +44,7 @@ class Selection:
     """Those rows of one log that have the given values, between two UTC days that are both included."""
 
     log: str
-    values: Mapping[str, object] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
     since: date | None = None
     until: date | None = None
 
@@ -54,8 +54,11 @@ class Selection:
         order = "number" if lead == "grant_id" else "id"
         found = self._matching(lead).order_by(f"-{order}" if newest_first else order)
         if after:
-            numbered = GrantAccessLog.objects.filter(id=after, grant_id=self.values.get("grant_id"))
-            edge = Subquery(numbered.values("number")) if order == "number" else after
+            edge: object = after
+            if order == "number":
+                edge = Subquery(
+                    GrantAccessLog.objects.filter(id=after, grant_id=self.values["grant_id"]).values("number")
+                )
             found = found.filter(**{f"{order}__{'lt' if newest_first else 'gt'}": edge})
         ids = list(found.values_list("id", flat=True)[: limit + 1])
         return Page(rows.fetch(self.log, ids[:limit]), str(ids[limit - 1]) if len(ids) > limit else None)

@@ -38,6 +38,9 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
+    def has_manage_permission(self, request: HttpRequest) -> bool:
+        return actor_of(request).is_admin
+
     def require_reading(self, request: HttpRequest) -> None:
         if request.method not in ("GET", "HEAD") or not self.has_view_permission(request):
             raise PermissionDenied
@@ -58,11 +61,10 @@ class ListAdmin(ReadOnlyAdmin):
     exported: ClassVar[dict[str, str]]
     """Each column of a download, and the lookup that fills it."""
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         # Django allows any field of the model, so that a hash or a key could be guessed letter by letter.
-        return lookup.partition("__")[0] in self.list_filter and super().lookup_allowed(
-            lookup, value, request
-        )
+        filters = [getattr(each, "parameter_name", each) for each in self.list_filter]
+        return lookup.partition("__")[0] in filters and super().lookup_allowed(lookup, value, request)
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         if any("\0" in value for value in request.GET.values()):  # PostgreSQL has no such character.

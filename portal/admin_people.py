@@ -1,22 +1,29 @@
-"""People and agents in the admin."""
+"""People, agents and invitations in the admin."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
+from accounts import invitations, passwords
 from accounts.agents import set_agent_active
 from accounts.authentication import actor_of
-from accounts.models import Agent, User
+from accounts.models import Agent, Invitation, User
 from accounts.people import set_user_active
 from core.actors import Actor
+from core.links import absolute_url
 from hashee_sdk.errors import HasheeError
-from portal.admin_base import ListAdmin, link
+from portal.admin_base import ListAdmin, ReadOnlyAdmin, link
 
 
 class _SwitchAdmin(ListAdmin):
@@ -28,14 +35,11 @@ class _SwitchAdmin(ListAdmin):
     def switch(self, actor: Actor, key: UUID, active: bool) -> None:
         raise NotImplementedError
 
-    def has_switch_permission(self, request: HttpRequest) -> bool:
-        return actor_of(request).is_admin
-
-    @admin.action(description=_("Disable"), permissions=["switch"])
+    @admin.action(description=_("Disable"), permissions=["manage"])
     def disable(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
         self._switch_all(request, chosen, False, _("Disabled: %(count)d."))
 
-    @admin.action(description=_("Enable"), permissions=["switch"])
+    @admin.action(description=_("Enable"), permissions=["manage"])
     def enable(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
         self._switch_all(request, chosen, True, _("Enabled: %(count)d."))
 
@@ -63,6 +67,7 @@ class _SwitchAdmin(ListAdmin):
 @admin.register(User)
 class UserAdmin(_SwitchAdmin):
     change_list_template = "admin/people.html"
+    actions = [*_SwitchAdmin.actions, "reset_password", "reset_password_and_second_factor"]
     party = party_in_audit_log = "person"
     list_display = ["username", "display_name", "role", "is_active", "last_login", "trails"]
     list_filter = ["is_active", "is_staff", "date_joined"]
@@ -86,6 +91,28 @@ class UserAdmin(_SwitchAdmin):
 
     def switch(self, actor: Actor, key: UUID, active: bool) -> None:
         set_user_active(actor=actor, user_id=key, active=active)
+
+    @admin.action(description=_("Make a link to reset the password"), permissions=["manage"])
+    def reset_password(
+        self, request: HttpRequest, chosen: QuerySet[User], drop_second_factor: bool = False
+    ) -> HttpResponse | None:
+        if chosen.count() != 1:
+            messages.error(request, _("Choose exactly one person."))
+            return None
+        user = chosen.get()
+        made = passwords.reset_link(
+            actor=actor_of(request), user_id=user.id, drop_second_factor=drop_second_factor
+        )
+        title = _("A link for %(name)s to reset their password") % {"name": user.username}
+        return _show_link(self, request, title, made, passwords.LINK_LASTS)
+
+    @admin.action(
+        description=_("Make a link to reset the password and second factor"), permissions=["manage"]
+    )
+    def reset_password_and_second_factor(
+        self, request: HttpRequest, chosen: QuerySet[User]
+    ) -> HttpResponse | None:
+        return self.reset_password(request, chosen, True)
 
     @admin.display(description=_("role"))
     def role(self, user: User) -> str:
@@ -111,3 +138,34 @@ class AgentAdmin(_SwitchAdmin):
 
     def switch(self, actor: Actor, key: UUID, active: bool) -> None:
         set_agent_active(actor=actor, agent_id=key, active=active)
+
+
+@admin.register(Invitation)
+class InvitationAdmin(ListAdmin):
+    change_list_template = "admin/people.html"
+    exported = {name: name for name in ("id", "created_at", "expires_at", "makes_admin")}
+    list_display = [*exported]
+    fields = [*exported]
+    ordering = ["-id"]
+    actions = ["revoke"]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("new/", self.admin_site.admin_view(self.invite), name="invite"), *super().get_urls()]
+
+    @method_decorator(require_POST)
+    def invite(self, request: HttpRequest) -> HttpResponse:
+        made = invitations.invite(actor=actor_of(request))
+        return _show_link(self, request, _("An invitation"), made, timedelta(days=invitations.VALID_DAYS))
+
+    @admin.action(description=_("Revoke"), permissions=["manage"])
+    def revoke(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> None:
+        for invitation in chosen:
+            invitations.revoke(actor=actor_of(request), invitation_id=invitation.pk)
+
+
+def _show_link(
+    of: ReadOnlyAdmin, request: HttpRequest, title: object, made: str, lasts: timedelta
+) -> HttpResponse:
+    """In the answer itself: a flash message would pass through a cookie or the database."""
+    url = absolute_url(made, request)
+    return of.page(request, "admin/link.html", title=title, url=url, ends_at=timezone.now() + lasts)

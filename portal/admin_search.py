@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Agent, User
 from audit.browsing import MODELS
+from audit.models import AuditLog
 from hashee_sdk.scopes import SCOPES
 from portal.log_forms import OBJECT_TYPES, AccessFilter, AuditFilter, LogFilter
 
@@ -67,6 +68,8 @@ class SearchingFilter(LogFilter):
         except ValueError:
             for field in fields:
                 yield from ((field, str(value), label) for value, label in _named(field, text, fields))
+            if "object" in fields and AuditLog.objects.filter(object_id=text).exists():
+                yield "object", text, text
             return
         # By the log rather than by the accounts, since an id's bearer may be deleted.
         for field in (field for field in fields if field not in ("scope", "type")):

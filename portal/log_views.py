@@ -29,6 +29,10 @@ _HAPPENINGS = {
     ("user", "CREATE"): _("Made this account"),
     ("vault", "CREATE"): _("Set up the vault"),
     ("vault", "DELETE"): _("Reset the vault"),
+    ("login", "CREATE"): _("Signed in"),
+    ("login", "DELETE"): _("Ended a sign-in"),
+    ("password", "UPDATE"): _("Changed the password"),
+    ("takeout", "READ"): _("Took out all data"),
     ("log.export", "READ"): _("Downloaded the log"),
 }
 

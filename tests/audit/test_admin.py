@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group
 from django.db import OperationalError
 from django.test import Client
 
-from accounts.models import Agent, Token, User
+from accounts.models import Agent, Invitation, Token, User
 from audit import downloads, sealing, verification
 from audit.models import AuditLog, GrantAccessLog
 from audit.services import record
@@ -22,6 +22,7 @@ from tests.servers import granted
 ACCESS, AUDIT = "/admin/audit/grantaccesslog/", "/admin/audit/auditlog/"
 GRANTS, REQUESTS = "/admin/grants/grant/", "/admin/grants/grantrequest/"
 AGENTS, USERS = "/admin/accounts/agent/", "/admin/accounts/user/"
+INVITATIONS = "/admin/accounts/invitation/"
 FOR_AUDITORS = {ACCESS: GrantAccessLog, AUDIT: AuditLog, GRANTS: Grant, REQUESTS: GrantRequest, AGENTS: Agent}
 
 
@@ -262,3 +263,15 @@ def test_admins_switch_people_and_agents_through_the_services(alice, bot, root, 
         (alice.id, False),
         (alice.id, True),
     ]
+
+
+def test_only_admins_make_links_and_each_is_audited(alice, root, boss, audrey):
+    assert audrey.post(f"{INVITATIONS}new/").status_code == 403
+    assert boss.get(f"{INVITATIONS}new/").status_code == 405
+    invitation = boss.post(f"{INVITATIONS}new/").context["url"]
+    reset = boss.post(USERS, {"action": "reset_password", "_selected_action": alice.id}).context["url"]
+    assert [Client().get(url, follow=True).status_code for url in (invitation, reset)] == [200, 200]
+    boss.post(INVITATIONS, {"action": "revoke", "_selected_action": Invitation.objects.get().pk})
+    assert Client().get(invitation, follow=True).status_code == 404
+    done = AuditLog.objects.filter(actor_id=root.id, object_type__in=["invitation", "password.link"])
+    assert [row.action for row in done.order_by("id")] == ["CREATE", "CREATE", "DELETE"]

@@ -46,6 +46,7 @@ def test_a_grants_rows_keep_their_order_when_clocks_disagree(alice):
 def test_filters(alice, bot, other_bot, grant):
     assert [row.number for row in alice.access_log(agent_id=bot.id, action="read")] == [2, 3]
     assert [row.number for row in alice.access_log(scope="contacts:read", action="denied")] == [4]
+    assert [row.number for row in alice.access_log(last=2)] == [3, 4]
     assert not alice.access_log(agent_id=other_bot.id)
 
 

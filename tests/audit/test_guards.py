@@ -114,7 +114,8 @@ def test_a_guard_that_never_fires_is_noticed():
         "ALTER TABLE audit_log DISABLE TRIGGER audit_log_block_mutations",
         "ALTER TABLE audit_log ENABLE TRIGGER audit_log_block_mutations",
         "ALTER TABLE audit_log DISABLE TRIGGER audit_log_queue",
-        "CREATE OR REPLACE FUNCTION block_mutations() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'",
+        "CREATE OR REPLACE FUNCTION block_mutations() RETURNS trigger "
+        "LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'",
     ],
 )
 def test_a_weakened_guard_is_noticed(statement):

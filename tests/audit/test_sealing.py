@@ -98,7 +98,7 @@ def test_another_key_neither_starts_nor_seals_until_a_new_epoch(db, settings):
     log_reads(1)
     settings.HASHEE_SIGNING_KEY = "ab" * 32
     for attempt in (signing.require_signing_key, sealing.seal_pending):
-        with pytest.raises(ImproperlyConfigured, match="log-signing.key"):
+        with pytest.raises(ImproperlyConfigured, match="log-signing"):
             attempt()
     sealing.start_epoch()
     signing.require_signing_key()

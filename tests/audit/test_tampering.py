@@ -1,7 +1,7 @@
 """What a superuser of the database might try, and what `hashee-server audit verify` makes of it."""
 
 from datetime import timedelta
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 from django.db.models import F
@@ -100,7 +100,7 @@ def test_removed_rows_are_named_in_order(grant):
 
 def test_a_row_that_bypassed_sealing_is_named(grant):
     with lifted():
-        log_reads(1, first=5, grant_id=grant.id)
+        log_reads(1, first=5, grant_id=UUID(grant.id))
     assert first_problem() == f"Slipped in: grant_access_log row {row_of(grant, 5).id} was never sealed."
 
 

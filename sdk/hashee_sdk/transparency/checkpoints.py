@@ -29,7 +29,11 @@ class Checkpoint:
     @classmethod
     def unverified(cls, note: str) -> Self:
         """What a note says, whoever signed it."""
-        parts = _parts(note)
+        if not (parts := _NOTE.fullmatch(note)):
+            raise HasheeError(
+                "VERIFICATION_FAILED",
+                "This is not a checkpoint: expected an origin, a size, a root, a blank line and a signature.",
+            )
         return cls(parts["origin"], int(parts["size"]), unb64(parts["root"]))
 
 
@@ -55,7 +59,8 @@ class Verifier:
 
     def has_signed(self, note: str) -> bool:
         """Signatures by others, such as witnesses, are passed over."""
-        parts = _parts(note)
+        if not (parts := _NOTE.fullmatch(note)):
+            return False
         for line in parts["signatures"].splitlines():
             _, name, encoded = line.split(" ")
             with suppress(ValueError, BadSignatureError):
@@ -82,12 +87,3 @@ class Signer:
         text = f"{checkpoint.origin}\n{checkpoint.size}\n{b64(checkpoint.root)}\n"
         signature = self.verifier.key_id + self._key.sign(text.encode()).signature
         return f"{text}\n— {self.verifier.name} {b64(signature)}\n"
-
-
-def _parts(note: str) -> re.Match[str]:
-    if parts := _NOTE.fullmatch(note):
-        return parts
-    raise HasheeError(
-        "VERIFICATION_FAILED",
-        "This is not a checkpoint: expected an origin, a size, a root, an empty line and a signature.",
-    )
