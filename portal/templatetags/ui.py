@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.template.context import Context
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -44,7 +44,7 @@ def menu(context: Context) -> list[list[dict[str, Any]]]:
     path = context["request"].path
     groups: list[list[dict[str, Any]]] = [
         [
-            {"name": name, "url": _url(name), "icon": icon, "label": label}
+            {"name": name, "url": reverse(name), "icon": icon, "label": label}
             for name, icon, label in group
             if name != "admin:index" or context["request"].user.is_staff
         ]
@@ -53,13 +53,6 @@ def menu(context: Context) -> list[list[dict[str, Any]]]:
     for entry in chain(*groups):
         entry["current"] = path.startswith(str(entry["url"])) if entry["url"] != "/" else path == "/"
     return groups
-
-
-def _url(name: str) -> str:
-    try:
-        return reverse(name)
-    except NoReverseMatch:
-        return "/"
 
 
 @register.simple_tag(takes_context=True)
