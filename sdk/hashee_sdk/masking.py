@@ -6,7 +6,8 @@ at all; nearly always none does, and the text is returned untouched.
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import re2
@@ -241,17 +242,27 @@ def mask_json(value: Any, depth: int = limits.NESTING) -> Any:
     if depth <= 0:
         return MASK
     if isinstance(value, list):
-        return [mask_json(item, depth - 1) for item in value]
+        return [
+            MASK if _is_secret_option(before) and _holds_secret(item) else mask_json(item, depth - 1)
+            for before, item in pairwise([None, *value])
+        ]
     masked = {}
+    label = (value.get("name") or value.get("key")) if "value" in value else None
     for key, item in value.items():
-        name, secret = _judge_key(key) if len(key) < 64 else _judge_key.__wrapped__(key)
+        name, secret = mask(key), _is_secret_name(key)
+        if key == "value" and isinstance(label, str):  # {"name": "DB_PASSWORD", "value": ...}
+            secret = _is_secret_name(label)
         masked[name] = MASK if secret and _holds_secret(item) else mask_json(item, depth - 1)
     return masked
 
 
-@lru_cache(maxsize=4096)
-def _judge_key(key: str) -> tuple[str, bool]:
-    return mask(key), bool(_SECRET_NAME.search(key[-32:]))
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name[-16:]))
+
+
+def _is_secret_option(word: Any) -> bool:
+    """In a command given as a list of words, an option's value is the next one."""
+    return isinstance(word, str) and word.startswith("--") and _is_secret_name(word)
 
 
 def _holds_secret(value: Any) -> bool:

@@ -33,22 +33,21 @@ def take_out(
     root = Path(folder)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise HasheeError("INVALID_REQUEST", f"{root} is not empty. Name a new folder.")
-    owner = client.account["username"]
+    manifest = {"format": FORMAT, "username": client.account["username"], "made_at": datetime.now(UTC)}
     waited, client.api.waits_out_limits = client.api.waits_out_limits, True
     try:
         client.api.call("POST", "/v1/takeout")  # The log row comes before any data.
         root.mkdir(parents=True, exist_ok=True)
         root.chmod(0o700)
+        _write(root / MANIFEST, [_json(manifest | {"complete": False})])
         counts = _write_records(client, root) + _write_sessions(client, root, progress)
         _write(root / "logs" / "access.jsonl", _json_lines(_log(client, "/v1/log")))
         _write(root / "logs" / "audit.jsonl", _json_lines(_log(client, "/v1/audit-log")))
         account = {"account": client.account, "agents": client.agents(), "grants": client.grants()}
     finally:
         client.api.waits_out_limits = waited
-    _write(root / "account.json", [orjson.dumps(account, option=orjson.OPT_INDENT_2)])
-    # Last, so that a folder which has it is complete.
-    manifest = {"format": FORMAT, "username": owner, "made_at": datetime.now(UTC), "counts": dict(counts)}
-    _write(root / MANIFEST, [orjson.dumps(manifest, option=orjson.OPT_INDENT_2)])
+    _write(root / "account.json", [_json(account)])
+    (root / MANIFEST).write_bytes(_json(manifest | {"complete": True, "counts": dict(counts)}))
     return counts
 
 
@@ -106,6 +105,10 @@ def _write(path: Path, pieces: Iterable[bytes]) -> None:
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.writelines(pieces)
+
+
+def _json(value: Json) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def _json_lines(values: Iterable[Any]) -> Iterator[bytes]:

@@ -203,3 +203,16 @@ def test_codex_reads_files_through_the_shell_and_can_roll_back(read):
     assert said(session["messages"]) == [("U", "Look")]
     assert calls(session)[0]["summary"] == "sed -n 1,9p a.py"
     assert_private(session)
+
+
+@pytest.mark.parametrize(
+    ("call", "summary"),
+    [
+        (use("1", "Read", file_path="/a/" + "long/" * 20 + "b.py"), "Read …/long/b.py"),
+        (use("1", "TodoWrite", todos=[{"content": "Test", "status": "in_progress"}]), "TodoWrite Test"),
+        (use("1", "Task", description="Find the bug", prompt="..."), "Find the bug"),
+        (use("1", "login", user="jo", password="letmein"), "login jo, [REDACTED]"),
+    ],
+)
+def test_a_step_summary_stands_alone_and_gives_nothing_away(read, call, summary):
+    assert calls(read(ClaudeLog().reply(call)))[0]["summary"] == summary

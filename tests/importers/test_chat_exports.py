@@ -73,7 +73,7 @@ def test_claude_ai_reads_blocks_pasted_text_and_the_active_branch(read):
     ]
     session = read({"uuid": "c", "name": " ", "current_leaf_message_uuid": "2", "chat_messages": messages})
     assert said(session["messages"]) == [("U", "Pasted"), ("A", "Here:"), ("A", "Enjoy")]
-    assert (session["title"], calls(session)[0]["summary"]) == ("Pasted", "Page")
+    assert (session["title"], calls(session)[0]["summary"]) == ("Pasted", "artifacts Page")
     assert_private(session)
 
 
@@ -95,7 +95,7 @@ def test_open_webui_takes_details_apart(read, wrap):
     )
     assert said(session["messages"]) == [("U", "Hi"), ("A", "<details><summary>Mine</summary></details>")]
     assert calls(session) == [
-        {"id": "t", "name": "search", "arguments": {"query": "a > b"}, "summary": "a > b"}
+        {"id": "t", "name": "search", "arguments": {"query": "a > b"}, "summary": "search a > b"}
     ]
     assert session["messages"][-2]["content"] == "hit"
     assert {message["createdAt"].year for message in session["messages"][1:]} == {2023}

@@ -112,3 +112,8 @@ def test_json_is_masked_by_key_and_by_value():
         MASK: [MASK],
         "secret": True,
     }
+
+
+def test_a_value_is_masked_when_its_name_stands_beside_it():
+    value = [["db", "--password", "x", "--fast", "y"], {"name": "API_KEY", "value": "z"}]
+    assert mask_json(value) == [["db", "--password", MASK, "--fast", "y"], {"name": "API_KEY", "value": MASK}]

@@ -103,12 +103,12 @@ def in_words(counts: Counter[str]) -> str:
 
 
 def _only_conversation(path: Path) -> "Found":
-    from hashee_sdk.importers.discover import Discovery
+    from hashee_sdk.importers.discover import NOTHING_IN_IT, Discovery
     from hashee_sdk.importers.model import Skip
 
     main: list[Found] = []
     side_tasks: list[Found] = []
-    reason = "there is nothing in it to import"
+    reason = NOTHING_IN_IT
     for entry in Discovery(path):
         if isinstance(entry, Skip):
             reason = entry.reason

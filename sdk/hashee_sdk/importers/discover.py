@@ -30,6 +30,7 @@ from hashee_sdk.importers.json_records import Record, read_records
 from hashee_sdk.importers.loose import obj, objects
 from hashee_sdk.importers.model import Found, Skip, UnreadableError
 
+NOTHING_IN_IT = "there is nothing in it to import"
 UNKNOWN_FORMAT = "not a format that Hashee imports"
 
 _CHATS = (chatgpt, claude_ai, open_webui)
@@ -121,6 +122,8 @@ class Discovery:
         suffix, empty = file.suffix, True
         try:
             if suffix in notes.SUFFIXES:
+                if named and not file.size:
+                    raise UnreadableError(NOTHING_IN_IT)
                 yield notes.read(file)
                 return
             if not named and suffix not in _SUFFIXES:
@@ -129,7 +132,7 @@ class Discovery:
                 empty = False
                 yield entry
             if empty:
-                raise UnreadableError("there is nothing in it to import")
+                raise UnreadableError(NOTHING_IN_IT)
         except READ_ERRORS as error:
             yield file.skip(error)
 

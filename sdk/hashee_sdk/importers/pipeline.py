@@ -19,7 +19,7 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import UUID_PATTERN
 from hashee_sdk.importers import notes, writing
 from hashee_sdk.importers.branches import version_8
-from hashee_sdk.importers.discover import Discovery
+from hashee_sdk.importers.discover import NOTHING_IN_IT, Discovery
 from hashee_sdk.importers.files import READ_ERRORS, explain
 from hashee_sdk.importers.model import Found, Skip
 from hashee_sdk.importers.sending import Sender
@@ -150,7 +150,7 @@ class _Run:
         if not self._yielded:
             self.report.failed.append(source.path)
             if len(self.report.skipped) == skipped:
-                self.report.skipped.append(Skip(str(source.path), "", "there is nothing in it to import"))
+                self.report.skipped.append(Skip(str(source.path), "", NOTHING_IN_IT))
 
     def link_side_tasks(self) -> None:
         links = [

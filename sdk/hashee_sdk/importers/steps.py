@@ -9,20 +9,11 @@ from hashee_sdk.checks import well_formed
 from hashee_sdk.file_bodies import WITHHELD, command_text, judge_call, parse_arguments, path_of
 from hashee_sdk.formats.items import Json
 from hashee_sdk.importers.loose import obj, objects, string
+from hashee_sdk.masking import mask_json
 from hashee_sdk.messages import step_summary
 
-_SAYS_WHAT = (
-    "command",
-    "cmd",
-    "query",
-    "pattern",
-    "url",
-    "subject",
-    "description",
-    "summary",
-    "title",
-    "skill",
-)
+_OBJECTS = ("query", "pattern", "url", "title", "skill")
+_SENTENCES = ("subject", "description", "summary")
 _PATCH_FILE = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _PATCH_TYPES = {"Add File": "CREATED", "Update File": "MODIFIED", "Delete File": "DELETED"}
 _WRITERS = ("write", "write_file", "create_file", "write_to_file")
@@ -31,23 +22,26 @@ _LARGEST_DIFF = 1_000_000
 
 
 def summarise(name: str, arguments: Any) -> str:
-    """Drawn only from what may be shared, or the first words of a file would end up in it."""
+    """A line that makes sense alone. It is drawn from what may be shared, so it never starts on a file."""
     arguments = parse_arguments(arguments)
     if patched := _patch_changes(arguments):
         return _line("Patch " + ", ".join(_short(change["path"]) for change in patched))
-    shown = judge_call(name, arguments).arguments
+    shown = mask_json(judge_call(name, arguments).arguments)
     if not isinstance(shown, dict):
-        return "" if shown == WITHHELD else _line(command_text(shown))
-    path = path_of(shown)
-    for key in _SAYS_WHAT:
-        value = shown.get(key)
-        if isinstance(value, list) and len(value) == 3 and value[1] in ("-c", "-lc"):
-            value = value[2]
-        text = command_text(value).removesuffix(WITHHELD)
-        if text.strip() and not ((path or "title" in shown) and key == "command" and text.isidentifier()):
-            return _line(text)
+        return _line(command_text(shown).removesuffix(WITHHELD))
+    path, command = path_of(shown), shown.get("command") or shown.get("cmd")
+    if isinstance(command, list) and len(command) == 3 and command[1] in ("-c", "-lc"):
+        command = command[2]
+    command = command_text(command).removesuffix(WITHHELD)
+    # Editors take a mere verb as their command.
+    if command.strip() and not (command.isidentifier() and (path or "title" in shown)):
+        return _line(command)
+    target = _first(shown, _OBJECTS) or _short(path)
+    if not target and (sentence := _first(shown, _SENTENCES)):
+        return _line(sentence)
     words = (value for value in shown.values() if isinstance(value, str) and value != WITHHELD)
-    return _line(_short(path) or ", ".join(words))
+    target = target or _current_task(shown) or ", ".join(words)
+    return target and _line(f"{name} {target}")
 
 
 def changes(name: str, arguments: Any) -> list[Json]:
@@ -80,6 +74,17 @@ def lines(text: str) -> list[str]:
 
 def _line(text: str) -> str:
     return step_summary({"summary": well_formed(text)})
+
+
+def _first(arguments: Json, keys: tuple[str, ...]) -> str:
+    texts = (string(arguments.get(key)) for key in keys)
+    return next((text for text in texts if text and text != WITHHELD), "")
+
+
+def _current_task(arguments: Json) -> str:
+    tasks = objects(arguments.get("todos") or arguments.get("plan"))
+    current = next((task for task in tasks if task.get("status") == "in_progress"), {})
+    return _first(current, ("content", "step"))
 
 
 def _short(path: str) -> str:

@@ -133,7 +133,10 @@ class Transcript:
         # A bare slash command says little about what followed.
         prompt = next((p for p in prompts if not re.fullmatch(r"/\S+", p)), prompts[0] if prompts else "")
         line = " ".join(mask(well_formed(prompt)).partition("\n")[0].split()) or "Untitled conversation"
-        return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1].rstrip() + "…"
+        if len(line) <= TITLE_CHARS:
+            return line
+        cut = line.rfind(" ", TITLE_CHARS * 3 // 4, TITLE_CHARS)
+        return line[: cut if cut > 0 else TITLE_CHARS - 1] + "…"
 
     def _add(self, role: str, content: str, **fields: object) -> Json:
         message: Json = {"role": role, "content": content}
