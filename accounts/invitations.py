@@ -57,7 +57,7 @@ def accept(*, digest: str, username: str, password: str | None) -> User:
 
 
 def admit(*, username: str) -> User:
-    """An account without a link or a password, for someone whom the operator's sign-in provider vouches for."""
+    """An account without a link or a password, for someone whom the sign-in provider vouches for."""
     with _one_at_a_time():
         return people.create_user(actor=SYSTEM, username=username, password=None)
 

@@ -5,7 +5,9 @@ from uuid import UUID
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends import db
+from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from django.utils import timezone
 
 from accounts.tokens import digest_of
@@ -33,6 +35,13 @@ class SessionStore(db.SessionStore):
         row = super().create_model_instance(data)
         row.session_key = stored_key(row.session_key)
         return row
+
+    def save(self, must_create: bool = False) -> None:
+        try:
+            super().save(must_create)
+        except UpdateError as error:
+            # Django takes any failure here for a sign-out in another tab, and would answer 400, not 503.
+            raise error.__context__ if isinstance(error.__context__, OperationalError) else error from None
 
     def delete(self, session_key: str | None = None) -> None:
         super().delete(stored_key(session_key or self.session_key))

@@ -33,6 +33,9 @@ class User(KeyHolder, AbstractUser):
     class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
         abstract = False
 
+    def __str__(self) -> str:
+        return self.username
+
     @property
     def name(self) -> str:
         return self.display_name or self.username

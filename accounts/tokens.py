@@ -16,13 +16,13 @@ from core.actors import Actor
 from hashee_sdk.errors import HasheeError
 
 _LAST_USE_PRECISION = timedelta(minutes=5)
-_FIND = """
+_FIND = sql.Prepared("""
     SELECT t.id, t.user_id, t.agent_id, t.full_access, t.last_used_at
     FROM accounts_token t
     LEFT JOIN accounts_user u ON u.id = t.user_id
     LEFT JOIN accounts_agent a ON a.id = t.agent_id
     WHERE t.digest = %s AND (u.is_active OR a.is_active)
-"""
+""")
 
 
 def digest_of(secret: str) -> str:

@@ -37,7 +37,7 @@ _NEWCOMER = "oidc_newcomer"
 @limited("login")
 def start(request: HttpRequest) -> HttpResponse:
     token = request.POST.get("invitation")
-    # Someone who is signed in is confirming who they are, which a session at the provider must not do for them.
+    # Someone who is signed in is confirming who they are: a session at the provider is not enough.
     asks = {"prompt": "login"} if request.user.is_authenticated else {}
     return _leave(request, "login", {"invitation": digest_of(token) if token else ""}, asks)
 

@@ -27,6 +27,11 @@ CONTENT_SECURITY_POLICY = "; ".join(
 )
 
 
+def method_of(request: HttpRequest) -> str:
+    """For logs and labels: a caller can send any word as the method."""
+    return request.method if request.method in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE") else "other"
+
+
 class _Middleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -45,7 +50,7 @@ class RequestLogMiddleware(_Middleware):
         response["X-Request-Id"] = logs.request_id.get()
         if logger.isEnabledFor(logging.INFO):
             fields = {
-                "method": request.method,
+                "method": method_of(request),
                 "route": request.resolver_match and request.resolver_match.route,
                 "status": response.status_code,
                 "ms": round((time.perf_counter() - started) * 1000, 1),

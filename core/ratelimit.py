@@ -18,11 +18,11 @@ from core.models import RateWindow
 from hashee_sdk.errors import HasheeError
 
 _LEASES_IN_A_MINUTE = 50
-_LEASE = """
+_LEASE = sql.Prepared("""
     INSERT INTO core_ratewindow (minute, caller, leased) VALUES (%s, %s, %s)
     ON CONFLICT (minute, caller) DO UPDATE SET leased = core_ratewindow.leased + excluded.leased
     RETURNING leased
-"""
+""")
 
 
 class _Minute:

@@ -23,10 +23,10 @@ from django.views.decorators.http import require_safe
 
 from audit import tree
 from audit.models import Queued
+from core.middleware import method_of
 from hashee_sdk.errors import HasheeError
 
 _FOLDER = "PROMETHEUS_MULTIPROC_DIR"
-_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _BUCKETS_S = (0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
 
 
@@ -58,8 +58,7 @@ class MetricsMiddleware:
         started = time.perf_counter()
         response = self.get_response(request)
         route = request.resolver_match.route if request.resolver_match else "other"
-        method = request.method if request.method in _METHODS else "other"
-        self._series(method, route, response.status_code).observe(time.perf_counter() - started)
+        self._series(method_of(request), route, response.status_code).observe(time.perf_counter() - started)
         return response
 
 

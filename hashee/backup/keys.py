@@ -1,4 +1,4 @@
-"""The server's two keys. Those in files travel with a backup; those from the environment are the operator's."""
+"""The server's two keys. One in a file travels with a backup; one from the environment does not."""
 
 import os
 import tempfile

@@ -89,5 +89,5 @@ def tables_at(migrations: Migrations) -> list[Table]:
         )
     models = loader.project_state(migrations).apps.get_models(include_auto_created=True)
     tables = [Table(model) for model in models if model._meta.managed and not model._meta.proxy]
-    # The queue is last: loading the logs queues all their rows again, and the backup's queue then replaces that.
+    # Loading the logs queues all their rows again, so the backup's own queue must come last and replace that.
     return sorted(tables, key=lambda table: (table.name == "audit_queue", table.name))

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from accounts import people, second_factor
 from core.actors import SYSTEM
-from tests.accounts.visitors import logged, name_in, signing_in, totp, whole_database, with_second_factor
+from tests.accounts.visitors import logged, name_in, signing_in, whole_database, with_second_factor
+from tests.ops.probes import totp
 
 pytestmark = pytest.mark.usefixtures("alice")
 PAGE = "/settings/security/two-step/"

@@ -87,8 +87,8 @@ def test_a_key_that_a_reset_retired_cannot_be_enrolled_again(alice):
     alice.add_notes([{"title": "Lost", "body": "Yes."}])
     confirmed("alice").post(RESET, {"name": "alice"})
     with refused("KEY_INVALID", match="retired"):
-        person(alice.user, vault_key=alice.vault_key).notes()
-    assert person(alice.user).notes() == []
+        person(alice.user, vault_key=alice.vault_key).add_notes([{"title": "Again", "body": ""}])
+    assert person(alice.user).add_notes([{"title": "Fresh", "body": ""}])
 
 
 def test_a_form_from_elsewhere_gets_our_own_page(db):

@@ -1,15 +1,14 @@
 """Browsers, as far as Django's test client can be one."""
 
 import re
-import time
 
-from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.test import Client
 
 from audit.models import AuditLog
 from tests.factories import PASSWORD
+from tests.ops.probes import totp
 
 NEW_PASSWORD = "a wholly different phrase"
 
@@ -33,10 +32,6 @@ def name_in(browser):
 
 def new_password(password=NEW_PASSWORD):
     return {"password1": password, "password2": password}
-
-
-def totp(secret, steps_ahead=0):
-    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
 
 
 def with_second_factor(username):
