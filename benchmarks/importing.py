@@ -105,13 +105,19 @@ def contacts(folder):
 
 
 def timed(env, *arguments):
-    """Seconds, the command's own peak memory in MiB, and what it said."""
+    """Seconds, a line with the command's own CPU time and peak memory too, and what it said."""
     began = time.perf_counter()
     with subprocess.Popen([HASHEE, *arguments], env=env, stdout=subprocess.PIPE, text=True) as process:
         said = process.stdout.read().strip()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, said
-    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), said
+    seconds = time.perf_counter() - began
+    memory = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return (
+        seconds,
+        f"{seconds:6.2f} s ({usage.ru_utime + usage.ru_stime:5.2f} s CPU, {memory:3.0f} MiB)",
+        said,
+    )
 
 
 def main(chosen):
@@ -130,14 +136,13 @@ def main(chosen):
             # Made in another process: a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1) as maker:
                 path = maker.submit(make, folder).result()
-            first, memory, said = timed(env, "import", path)
-            again, _, said_again = timed(env, "import", path)
+            first, cost, said = timed(env, "import", path)
+            again, cost_again, said_again = timed(env, "import", path)
             assert said_again.startswith("Imported: nothing."), said_again
-            times = f"{first:5.1f} s  {memory:4.0f} MiB   again {again:4.2f} s ({again / first:.0%})"
-            print(f"{make.__name__:9} {times}   {said}", flush=True)
+            print(f"{make.__name__:9} {cost}  again {cost_again} {again / first:4.0%}  {said}", flush=True)
         if not chosen or "takeout" in chosen:
-            seconds, memory, said = timed(env, "takeout", folder / "takeout")
-            print(f"takeout   {seconds:5.1f} s  {memory:4.0f} MiB   {said.partition(', and')[0]}")
+            _, cost, said = timed(env, "takeout", folder / "takeout")
+            print(f"takeout   {cost}  {said.partition(', and')[0]}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from conversations import importing
 from core.api import ApiView
 from core.envelope import ok
 from core.fields import BatchField, CountField, Shape
+from core.schema import describe
 from hashee_sdk import limits
 from hashee_sdk.scopes import COLLECTIONS, CONVERSATIONS
 from vault.fields import UploadField
@@ -54,24 +55,28 @@ class SideTasks(Shape):
 
 
 class DigestsView(ApiView):
+    @describe(body=DigestsQuery)
     def post(self, request: Request) -> HttpResponse:
         """Which of these ids are in use, each with the digest of what was imported; all as bare hex."""
         return ok({"digests": importing.digests(actor=self.actor, **self.body(DigestsQuery))})
 
 
 class FolderNotesView(ApiView):
+    @describe(body=Folders)
     def post(self, request: Request) -> HttpResponse:
         """The ids of the notes that were imported from these folders."""
         return ok({"ids": importing.records_from(actor=self.actor, **self.body(Folders))})
 
 
 class OutlinesView(ApiView):
+    @describe(body=ImportedIds)
     def post(self, request: Request) -> HttpResponse:
         """The ids of the imported and the retracted messages in these sessions."""
         return ok({"outlines": importing.outlines(actor=self.actor, **self.body(ImportedIds))})
 
 
 class SessionsView(ApiView):
+    @describe(body=SessionSteps)
     def post(self, request: Request) -> HttpResponse:
         """Create, extend or rewind imported sessions, in one transaction."""
         importing.write_sessions(actor=self.actor, **self.body(SessionSteps))
@@ -79,6 +84,7 @@ class SessionsView(ApiView):
 
 
 class TakeoutView(ApiView):
+    @describe()
     def post(self, request: Request) -> HttpResponse:
         """Log that the person is about to take all their data out."""
         importing.begin_takeout(actor=self.actor)
@@ -86,6 +92,7 @@ class TakeoutView(ApiView):
 
 
 class SideTasksView(ApiView):
+    @describe(body=SideTasks)
     def post(self, request: Request) -> HttpResponse:
         """Put sessions that have no parent under one, where it exists."""
         parents = {task["id"]: task["parent_id"] for task in self.body(SideTasks)["side_tasks"]}

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from html import escape
 from pathlib import Path
@@ -17,17 +18,24 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Json
 from hashee_sdk.importers import vcard
 from hashee_sdk.importers.takeout import FORMAT, MANIFEST, RECORDS, SESSIONS
+from hashee_sdk.results import Session
 from hashee_sdk.scopes import COLLECTIONS
 
 if TYPE_CHECKING:
     from hashee_sdk.user.client import UserClient
+
+Progress = Callable[[int, int], None]
 
 _NAME_BYTES = 120
 _RESERVED_NAMES = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
 
 
 def take_out(
-    client: "UserClient", folder: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
+    client: "UserClient",
+    folder: str | os.PathLike[str],
+    progress: Progress | None = None,
+    *,
+    threads: int = 1,
 ) -> Counter[str]:
     """Fill a new or empty folder, which only its owner can read. Gives back the number of each kind."""
     root = Path(folder)
@@ -40,7 +48,7 @@ def take_out(
         root.mkdir(parents=True, exist_ok=True)
         root.chmod(0o700)
         _write(root / MANIFEST, [_json(manifest | {"complete": False})])
-        counts = _write_records(client, root) + _write_sessions(client, root, progress)
+        counts = _write_records(client, root) + _write_sessions(client, root, progress, threads)
         _write(root / "logs" / "access.jsonl", _json_lines(_log(client, "/v1/log")))
         _write(root / "logs" / "audit.jsonl", _json_lines(_log(client, "/v1/audit-log")))
         account = {"account": client.account, "agents": client.agents(), "grants": client.grants()}
@@ -69,11 +77,9 @@ def _write_records(client: "UserClient", root: Path) -> Counter[str]:
 
 
 def _write_sessions(
-    client: "UserClient", root: Path, progress: Callable[[int, int], None] | None
+    client: "UserClient", root: Path, progress: Progress | None, threads: int
 ) -> Counter[str]:
-    sessions = client.sessions()
-    names: set[str] = set()
-    for done, session in enumerate(sessions, 1):
+    def write(session: Session, name: str) -> None:
         head = {
             "format": FORMAT,
             "kind": "session",
@@ -84,10 +90,19 @@ def _write_sessions(
             "created_at": session.created_at,
             "archived": bool(session.archived_at),
         }
-        name = _file_name(f"{session.created_at:%Y-%m-%d} {session.title}", ".jsonl", names)
         _write(root / SESSIONS / name, _json_lines([head, *client.messages(session.id)]))
-        if progress:
-            progress(done, len(sessions))
+
+    sessions = client.sessions()
+    taken: set[str] = set()
+    names = [_file_name(f"{each.created_at:%Y-%m-%d} {each.title}", ".jsonl", taken) for each in sessions]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        written = pool.map(write, sessions, names) if threads > 1 else map(write, sessions, names)
+        for done, _ in enumerate(written, 1):
+            if progress:
+                progress(done, len(sessions))
+    finally:
+        pool.shutdown(cancel_futures=True)
     return Counter(session=len(sessions))
 
 

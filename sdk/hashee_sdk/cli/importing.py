@@ -1,6 +1,5 @@
 """`hashee import`, and the step that `hashee share` takes for a path."""
 
-import gc
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -34,8 +33,6 @@ def import_(
 
     if prune and not any(path.is_dir() for path in paths):
         raise HasheeError("INVALID_REQUEST", "--prune needs a folder of notes.")
-    # Parsed JSON has no cycles, and searching it for some takes as long as parsing it.
-    gc.set_threshold(200_000)
     with progress_bar("Importing") as progress:
         report = import_paths(
             person(), paths, prune=prune, encoding=encoding, progress=progress, background=True

@@ -14,7 +14,7 @@ def takeout(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or
     from hashee_sdk.takeout import take_out
 
     with progress_bar("Taking out") as progress:
-        counts = take_out(person(), folder, progress)
+        counts = take_out(person(), folder, progress, threads=4)
     print(
         f"Wrote {in_words(counts) or 'no items'}, and your logs, to {plain(folder)}. None of it is encrypted."
     )

@@ -12,7 +12,7 @@ from hashee_sdk.importers.files import TEXT_BYTES, File, too_large
 from hashee_sdk.importers.model import Skip
 
 _DECODER = json.JSONDecoder(strict=False)
-_PIECE_CHARS = 8 * limits.MIB
+_PIECE_CHARS = limits.MIB
 _GAP = re.compile(r"[\s,\ufeff]*")
 
 
