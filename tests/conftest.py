@@ -1,5 +1,8 @@
 """The cast: an owner, a colleague, an agent, another agent, an auditor and an admin."""
 
+import os
+import re
+
 import pytest
 from django.contrib.auth.models import Group
 from django.test import TransactionTestCase
@@ -10,6 +13,19 @@ from tests.servers import SHARED, Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With HASHEE_TEST_STRICT, as in CI, no test may be skipped for want of a program."""
+    report = yield
+    if (
+        report.skipped
+        and os.environ.get("HASHEE_TEST_STRICT")
+        and re.search("not on PATH|not installed", str(report.longrepr))
+    ):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -19,6 +19,8 @@ from hashee_sdk import AgentClient, UserClient, new_vault_key
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+BIN = Path(os.environ.get("HASHEE_TEST_BIN") or Path(sys.executable).parent)
+"""Where the programs under test are installed."""
 POSTGRES_URL = os.environ.get("HASHEE_TEST_DATABASE_URL", "")
 
 
@@ -90,7 +92,7 @@ class Server:
     def start(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [sys.executable, ROOT / "manage.py", *self.command],
+                [BIN / "hashee-server", *self.command],
                 env=self.env,
                 stdout=log,
                 stderr=log,
@@ -125,7 +127,7 @@ class Server:
 
     def manage(self, *arguments, check=True):
         done = subprocess.run(
-            [sys.executable, ROOT / "manage.py", *arguments], env=self.env, capture_output=True, text=True
+            [BIN / "hashee-server", *arguments], env=self.env, capture_output=True, text=True
         )
         assert not check or done.returncode == 0, done.stderr
         return done

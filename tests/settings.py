@@ -22,3 +22,4 @@ else:
     DATABASES["default"]["TEST"] = {"NAME": f"test_hashee_{os.getpid()}"}
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Otherwise each new test client would scan the static files.

@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 
 from hashee_sdk import UserClient
@@ -13,8 +14,20 @@ from tests.servers import Server, free_port
 pytestmark = pytest.mark.slow
 
 
-def try_the_demo(server):
-    """The printed curl lines work, and DemoBot is live. Also run on an installed wheel."""
+def assert_pages_are_styled_and_translated(server):
+    with httpx.Client(base_url=server.url) as browser:
+        page = browser.get("/accounts/login/", headers={"Accept-Language": "zh-CN"}).text
+        assert "登录" in page
+        assert "Skip to content" not in page
+        for path in (
+            *re.findall(r'(?:href|src)="(/static/[^"]+)"', page),
+            "/static/admin/css/base.css",
+            "/help/",
+        ):
+            assert browser.get(path).status_code == 200, path
+
+
+def assert_its_guide_is_true(server):
     lines = re.findall(r"^  (curl .*)$", server.output, re.MULTILINE)
 
     def paste(line):
@@ -41,7 +54,8 @@ def try_the_demo(server):
 def test_the_demo_works_and_leaves_nothing_behind(tmp_path):
     unreachable = f"postgres://nobody@127.0.0.1:{free_port()}/real"
     with Server(tmp_path, command=["demo"], DATABASE_URL=unreachable) as server:
-        try_the_demo(server)
+        assert_its_guide_is_true(server)
+        assert_pages_are_styled_and_translated(server)
         folder = Path(re.search(r"Its data is in (\S+),", server.output)[1])
         assert (folder / "hashee.sqlite3").exists()
     assert (server.process.returncode, folder.exists(), server.data_dir.exists()) == (0, False, False)

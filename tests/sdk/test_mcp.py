@@ -2,13 +2,11 @@
 
 import json
 import os
-import sys
-from pathlib import Path
 
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tests.servers import connected_agent
+from tests.servers import BIN, connected_agent
 
 
 def test_a_host_can_ask_read_search_and_release(server):
@@ -22,9 +20,7 @@ def test_a_host_can_ask_read_search_and_release(server):
         "HASHEE_AGENT_TOKEN": bot.made.token,
         "HASHEE_AGENT_KEY": bot.made.key,
     }
-    command = StdioServerParameters(
-        command=str(Path(sys.executable).with_name("hashee")), args=["mcp"], env=os.environ | settings
-    )
+    command = StdioServerParameters(command=str(BIN / "hashee"), args=["mcp"], env=os.environ | settings)
 
     async def main():
         async with Client(command) as host:

@@ -44,6 +44,8 @@ app.add_typer(agents.agent_app, name="agent")
 
 
 def main() -> None:
+    # httpx loads its own command line if it can, which takes longer than most of our commands do.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         app(prog_name="hashee")
     except HasheeError as error:
