@@ -112,7 +112,7 @@ def delete_message(*, actor: Actor, session_id: UUID, message_id: int) -> None:
     with changing(_owner_id(actor, session_id)):
         session = selectors.session_for(actor, session_id)
         item = selectors.message_in(session, message_id)
-        if actor.kind == "agent" and Header.decode(item.header).writer_id != str(actor.id):
+        if actor.kind == "agent" and Header.decode(bytes(item.header)).writer_id != str(actor.id):
             raise HasheeError("FORBIDDEN", "An agent can retract only its own messages.")
         _retract(actor, session, Item.objects.filter(id=item.id))
 
@@ -144,7 +144,8 @@ def _store_title(change: Change, session: Session, title: Upload) -> None:
 
 def _retract(actor: Actor, session: Session, items: QuerySet[Item]) -> None:
     gone = [
-        Retraction(session=session, uid=uid, position=at) for uid, at in items.values_list("uid", "position")
+        Retraction(session=session, uid=uid, position=at or 0)
+        for uid, at in items.values_list("uid", "position")
     ]
     if gone:
         Retraction.objects.bulk_create(gone)

@@ -33,7 +33,7 @@ class _Statements:
         return cursor
 
 
-def run(database: BaseDatabaseWrapper, query: str, params: Sequence[object]) -> list[tuple[Any, ...]]:
+def run(database: BaseDatabaseWrapper, query: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
     database.validate_no_broken_transaction()
     if database.connection is None:
         database.ensure_connection()
@@ -43,7 +43,8 @@ def run(database: BaseDatabaseWrapper, query: str, params: Sequence[object]) -> 
             statements = database.hashee_statements = _Statements(database.connection)  # type: ignore[attr-defined]
         cursor = statements.cursor_for(query)
         # Django's wrapper is what counts queries, for DEBUG and for tests.
-        (database.make_debug_cursor(cursor) if database.queries_logged else cursor).execute(query, params)
+        counted = database.make_debug_cursor(cursor) if database.queries_logged else cursor  # type: ignore[arg-type]
+        counted.execute(query, params)
         result = cursor.pgresult
         assert result is not None  # noqa: S101
         rows = cursor.fetchall() if result.nfields else []

@@ -66,7 +66,7 @@ def respond(request: HttpRequest, error: HasheeError) -> HttpResponse:
 
 def api_refusal(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     refusal = as_refusal(error)
-    return refusal and respond(context["request"], refusal)
+    return respond(context["request"], refusal) if refusal else None
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

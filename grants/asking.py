@@ -37,7 +37,8 @@ def ask(
     require_connected(user_id, actor.id)  # Before the lock too, so that a stranger cannot hold it.
     with changing(user_id) as change:
         require_connected(user_id, actor.id)
-        session = Session.objects.filter(id=conversation_id or latest_session_id(user_id, actor.id)).first()
+        session_id = conversation_id or latest_session_id(user_id, actor.id)
+        session = Session.objects.filter(id=session_id).first() if session_id else None
         request, created = GrantRequest.objects.get_or_create(
             agent_id=actor.id,
             artifact_id=artifact_id,

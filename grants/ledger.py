@@ -41,5 +41,9 @@ class Ledger:
     def log(self, scope: str, action: str, **details: Any) -> None:
         number = self.reserved or sql.rows(f"{_NEXT_NUMBER} RETURNING log_count", self.grant_id)[0][0]
         self.reserved = None
-        parties = {"grant_id": self.grant_id, "agent_id": self.agent_id, "user_id": self.user_id}
+        parties: dict[str, Any] = {
+            "grant_id": self.grant_id,
+            "agent_id": self.agent_id,
+            "user_id": self.user_id,
+        }
         log_access(**parties, number=number, scope=scope, action=action, at=self.now, **details)

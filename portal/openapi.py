@@ -74,7 +74,7 @@ class _RouteSchema(AutoSchema):
         words = self.path.removeprefix("/v1/").translate(str.maketrans("/-", "__", "{}"))
         return f"{self.method.lower()}_{words}"
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         names = {"user": "people", "agent": "agents", "anonymous": "callers without a login"}
         audience = ", ".join(name for kind, name in names.items() if kind in self._audience)
         return f"{super().get_description()}\n\nFor {audience}."

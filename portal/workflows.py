@@ -35,8 +35,9 @@ def connect(
         is_new = agents.establish_relation(change, actor, agent_id, statement, signature)
         conversation_id = sessions.latest_session_id(actor.id, agent_id)
         if not conversation_id:
-            first = {"session_id": session_id, "title": title, "key_box": key_box}
-            conversation_id = conversations.create_session(actor=actor, agent_id=agent_id, **first).id
+            conversation_id = conversations.create_session(
+                actor=actor, session_id=session_id, title=title, agent_id=agent_id, key_box=key_box
+            ).id
         if is_new:
             who = {"user_id": actor.id, "user_keys": change.owner_keys}
             outbox.emit(agent_id, "relation.established", actor.id, conversation_id=conversation_id, **who)

@@ -1,5 +1,7 @@
 """The demo's data. Everyone and everything here is made up."""
 
+from typing import Any
+
 ALICE_NOTES = [
     {
         "title": "Checkout latency",
@@ -47,7 +49,7 @@ BOB_NOTES = [
 ]
 
 SESSION_TITLE = "Customers charged twice after a time-out"
-SESSION = [
+SESSION: list[dict[str, Any]] = [
     {"role": "SYSTEM", "content": "You are a careful coding agent. This prompt is private."},
     {"role": "USER", "content": "Three customers were charged twice yesterday. Find out why, and fix it."},
     {

@@ -15,7 +15,7 @@ class _Result:
         for each in fields(cls):
             if each.name not in known:
                 first, *rest = each.name.split("_")
-                value = data.get(each.name, data.get(first + "".join(map(str.title, rest))))
+                value: Any = data.get(each.name, data.get(first + "".join(map(str.title, rest))))
                 is_time = value and (each.name.endswith("_at") or each.name == "since")
                 known[each.name] = datetime.fromisoformat(value) if is_time else value
         return cls(**known)

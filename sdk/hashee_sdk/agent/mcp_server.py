@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, Any, ParamSpec
+from typing import Annotated, Any
 
 import orjson
 from mcp.server import MCPServer
@@ -17,8 +17,6 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Json
 from hashee_sdk.results import Request
 from hashee_sdk.scopes import DEFAULT_DAYS, SCOPES
-
-P = ParamSpec("P")
 
 ScopeId = Annotated[str, Field(json_schema_extra={"enum": list(SCOPES)})]
 UserId = Annotated[str | None, Field(description="Needed only if several people are connected.")]
@@ -141,9 +139,9 @@ def build_server(agent: AgentClient) -> MCPServer:
     return server
 
 
-def _as_tool(method: Callable[P, object]) -> Callable[P, str]:
+def _as_tool(method: Callable[..., object]) -> Callable[..., str]:
     @functools.wraps(method)
-    def tool(*args: P.args, **kwargs: P.kwargs) -> str:
+    def tool(*args: object, **kwargs: object) -> str:
         try:
             return orjson.dumps(method(*args, **kwargs), option=orjson.OPT_UTC_Z).decode()
         except HasheeError as error:

@@ -22,7 +22,7 @@ _OPEN_CHANNELS = 1_000
 
 
 class TalkingApi(Base):
-    def send(self, conversation_id: str, content: str, **fields: Any) -> int:
+    def send(self, /, conversation_id: str, content: str, **fields: Any) -> int:
         """Answer as ASSISTANT, and give back the message's id. `fields` are its others, such as `toolCalls`."""
         return self.append_messages(conversation_id, [{"role": "ASSISTANT", "content": content, **fields}])[0]
 

@@ -27,7 +27,7 @@ def forged(what: str) -> HasheeError:
 
 def frame(*parts: Part) -> bytes:
     """Join `parts` so that they can be split in one way only: each follows its 32-bit length."""
-    pieces = []
+    pieces: list[bytes] = []
     for part in parts:
         data = part if isinstance(part, bytes) else str(part).encode()
         pieces += (_LENGTH.pack(len(data)), data)

@@ -32,7 +32,11 @@ class SessionsApi(AgentsApi):
     ) -> Session:
         """With `agent_id` the session is live; with `parent_id` it is a side task."""
         channel = self.channel(str(uuid4()), checked_id(agent_id, "agent_id") if agent_id else "")
-        body = {"id": channel.session_id, "title": seal_title(channel, _title(title)), "parentId": parent_id}
+        body: Json = {
+            "id": channel.session_id,
+            "title": seal_title(channel, _title(title)),
+            "parentId": parent_id,
+        }
         if agent_id:
             body |= {"agentId": agent_id, "keyBox": self._box_for(self._relation(channel.agent_id), channel)}
         session = self._open_session(self.api.call("POST", "/v1/sessions", body))
