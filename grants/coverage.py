@@ -29,9 +29,8 @@ class Where:
         return self
 
     def any_tag(self, tags: Sequence[bytes]) -> Self:
-        return self.add(
-            f"i.id IN (SELECT item_id FROM vault_itemtag WHERE tag IN ({sql.marks(tags)}))", *tags
-        )  # noqa: S608
+        tagged = f"SELECT item_id FROM vault_itemtag WHERE tag IN ({sql.marks(tags)})"  # noqa: S608
+        return self.add(f"i.id IN ({tagged})", *tags)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,9 @@ from vault.models import Item
 from vault.selectors import last_change
 
 _INSERT = "INSERT INTO message_grants (scope_id, item_id, change, wrap_envelope)"
-_OR_REPLACE = "ON CONFLICT (scope_id, item_id) DO UPDATE SET change = excluded.change, wrap_envelope = excluded.wrap_envelope"
+_OR_REPLACE = """
+    ON CONFLICT (scope_id, item_id) DO UPDATE SET change = excluded.change, wrap_envelope = excluded.wrap_envelope
+"""
 
 
 class Wrapped(NamedTuple):

@@ -23,7 +23,7 @@ _ADVANCE = """
 """
 _IDENTITY = ("owner_id", "uid", "collection", "session_id", "agent_id", "position", "role")
 _REVISION = ("change", "time_ms", "size", "header", "signature", "body", "private")
-_INSERT = f"INSERT INTO vault_item ({', '.join(_IDENTITY + _REVISION)}, source, source_digest)"  # noqa: S608
+_INSERT = f"INSERT INTO vault_item ({', '.join(_IDENTITY + _REVISION)}, source, source_digest)"
 _OR_REVISE = f"""
     ON CONFLICT (owner_id, uid) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _REVISION)},
         source = COALESCE(excluded.source, vault_item.source),
@@ -31,7 +31,7 @@ _OR_REVISE = f"""
     WHERE vault_item.collection = excluded.collection
         AND COALESCE(vault_item.session_id, vault_item.uid) = COALESCE(excluded.session_id, excluded.uid)
     RETURNING change, id
-"""  # noqa: S608
+"""
 
 
 class Upload(NamedTuple):

@@ -68,7 +68,8 @@ SESSION: list[dict[str, Any]] = [
     {
         "role": "TOOL",
         "toolCallId": "search",
-        "content": "payments/charge.py:41: @retry(attempts=3, on=Timeout)\npayments/.env:2: RETRY_DB_PASSWORD=made-up-4-the-demo",
+        "content": "payments/charge.py:41: @retry(attempts=3, on=Timeout)\n"
+        "payments/.env:2: RETRY_DB_PASSWORD=made-up-4-the-demo",
     },
     {
         "role": "ASSISTANT",

@@ -103,7 +103,7 @@ NEED_A_LOGIN = {
     *(f"settings/tokens/{page}" for page in ("", "new/", "<uuid:token_id>/revoke")),
     *(f"settings/data/{page}" for page in ("", "reset-vault/", "delete-account/")),
 }
-"""Pages of the visitor's own account, which mostly redirect. They must keep strangers out, and Alice's things as they are."""
+"""The visitor's own account. These must keep strangers out, and leave Alice's things as they are."""
 
 BEFORE_SIGNING_IN = {
     *(f"accounts/{page}" for page in ("login/", "login/code/", "logout/", "inactive/", "forgot/")),

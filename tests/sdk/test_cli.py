@@ -134,7 +134,8 @@ def test_trust_prints_the_fingerprint_that_it_pinned(hashee, server, account, mo
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, hashee_sdk.cli; print(*sorted({'httpx', 'nacl', 'rich', 'mcp', 'django', 'yaml', 're2'} & sys.modules.keys()))"
+    heavy = {"httpx", "nacl", "rich", "mcp", "django", "yaml", "re2"}
+    script = f"import sys, hashee_sdk.cli; print(*{heavy} & sys.modules.keys())"
     assert (
         subprocess.run(
             [sys.executable, "-c", script], capture_output=True, text=True, check=True

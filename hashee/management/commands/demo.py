@@ -36,7 +36,8 @@ class Command(BaseCommand):
 def _guide(demo: Demo) -> str:
     url, (alice, bob, _) = absolute_url(""), demo.people
     logins = "\n".join(f"  {each.username:<8} {each.password:<13} {each.vault_key}" for each in demo.people)
-    read = f"/v1/agents/{demo.bot.id}/grants/{demo.grant_id}/data?user_id={alice.client.id}&scope=knowledge:read&limit=2"
+    query = f"user_id={alice.client.id}&scope=knowledge:read&limit=2"
+    read = f"/v1/agents/{demo.bot.id}/grants/{demo.grant_id}/data?{query}"
 
     def curl(token: str, path: str, *options: str) -> str:
         return " ".join(["  curl -s", f"-H 'Authorization: Bearer {token}'", *options, f"'{url}{path}'"])

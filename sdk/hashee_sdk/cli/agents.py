@@ -46,9 +46,8 @@ def create(
         print_json(made)
         return
     print("# Give these to the agent. They are shown once.")
-    print(
-        f"export HASHEE_URL={client.api.url}\nexport HASHEE_AGENT_TOKEN={made.token}\nexport HASHEE_AGENT_KEY={made.key}"
-    )
+    print(f"export HASHEE_URL={client.api.url}")
+    print(f"export HASHEE_AGENT_TOKEN={made.token}\nexport HASHEE_AGENT_KEY={made.key}")
     print(f"# To talk to it, open this link or give it to `hashee connect`:\n# {made.connect_url}")
 
 
