@@ -1,7 +1,7 @@
 """Pages of a session. A round starts at a USER message; whatever precedes the first belongs to it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from core import sql
@@ -12,20 +12,27 @@ DEFAULT_ROUNDS = 5
 END = 2**31 - 1
 
 # From the start of the round before the page, if there is one. No ciphertext is read.
-_OUTLINE = """
+_OUTLINE = sql.Prepared("""
     SELECT position, role, size FROM vault_item
     WHERE session_id = %s AND position <= %s AND position >= COALESCE((
         SELECT position FROM vault_item WHERE session_id = %s AND role = 'USER' AND position <= %s
         ORDER BY position DESC LIMIT 1 OFFSET %s
     ), 1)
     ORDER BY position DESC
-"""
+""")
+# The first answer after a USER message some rounds on. Only an answer shows whether a round starts before it.
 _AHEAD = """
     SELECT position FROM vault_item
-    WHERE session_id = %s AND role = 'USER' AND position > %s AND position <= %s
-    ORDER BY position LIMIT 1 OFFSET %s
+    WHERE session_id = %s AND role IN ('ASSISTANT', 'TOOL') AND position <= %s AND position > (
+        SELECT position FROM vault_item WHERE session_id = %s AND role = 'USER' AND position > %s
+        ORDER BY position LIMIT 1 OFFSET %s
+    )
+    ORDER BY position LIMIT 1
 """
-_SIZE = "SELECT SUM(size) FROM vault_item WHERE session_id = %s AND position > %s AND position <= %s"
+_OUTLINE_AFTER = """
+    SELECT position, role, size FROM vault_item
+    WHERE session_id = %s AND position > %s AND position <= %s ORDER BY position DESC
+"""
 _SIZES = (
     "SELECT position, size FROM vault_item WHERE session_id = %s AND position > %s ORDER BY position LIMIT %s"
 )
@@ -33,8 +40,8 @@ _MESSAGES = """
     SELECT position, role, time_ms, header, body, signature, {private} FROM vault_item
     WHERE session_id = %s AND position BETWEEN %s AND %s {roles} ORDER BY position
 """
-_FOR_OWNER = _MESSAGES.format(private="private", roles="")
-_FOR_OTHERS = _MESSAGES.format(private="NULL", roles="AND role <> 'SYSTEM'")
+_FOR_OWNER = sql.Prepared(_MESSAGES.format(private="private", roles=""))
+_FOR_OTHERS = sql.Prepared(_MESSAGES.format(private="NULL", roles="AND role <> 'SYSTEM'"))
 
 
 class Message(NamedTuple):
@@ -64,7 +71,12 @@ def page(
     """
     last = watermark if before_id is None else max(min(watermark, before_id - 1), 0)
     rounds = reach = _clamped(rounds)
-    while not (starts := _round_starts(session_id, last, reach)):
+    starts: list[tuple[int, int]] = []
+    while not starts:
+        outline = sql.rows(_OUTLINE, session_id, last, session_id, last, reach)
+        starts, total = _round_starts(outline)
+        if sum(role == "USER" for _, role, _ in outline) <= reach:
+            starts.append((0, total))  # The top.
         reach *= 2
     first = starts[0][0]
     for position, size in starts[1:rounds]:
@@ -77,20 +89,16 @@ def page(
 def page_after(session_id: UUID, *, rounds: int, after_id: int, watermark: int) -> Page:
     """The first `rounds` rounds after a message, for reading from the start. It is never the owner's view."""
     after_id = min(after_id, watermark)
-    rounds = _clamped(rounds)
-    reach = rounds + 1
-    while True:
-        ahead = sql.row(_AHEAD, session_id, after_id, watermark, reach)
-        far = ahead[0] - 1 if ahead else watermark
-        starts = [start for start in _round_starts(session_id, far, reach + 1) if start[0] > after_id]
-        # The start of the page itself is no place to end it.
-        total = sql.rows(_SIZE, session_id, after_id, far)[0][0] or 0
-        ends = [(position - 1, total - size) for position, size in reversed(starts) if size < total]
-        if ends or not ahead:
-            break
+    rounds = reach = _clamped(rounds)
+    ends: list[tuple[int, int]] = []
+    while not ends:
+        ahead = sql.row(_AHEAD, session_id, watermark, session_id, after_id, reach)
+        outline = sql.rows(_OUTLINE_AFTER, session_id, after_id, ahead[0] if ahead else watermark)
+        starts, total = _round_starts(outline)
+        ends = [(position - 1, total - size) for position, size in reversed(starts)]
+        if not ahead:
+            ends.append((watermark, total))
         reach *= 2
-    if not ahead:
-        ends.append((watermark, total))
     last = max([ends[0][0], *(end for end, size in ends[:rounds] if size <= limits.BATCH_BYTES)])
     return Page(between(session_id, after_id + 1, last), after_id + 1 if after_id else None, last)
 
@@ -112,14 +120,13 @@ def _clamped(rounds: int) -> int:
     return min(max(rounds, 1), limits.PAGE_ROUNDS)
 
 
-def _round_starts(session_id: UUID, last: int, reach: int) -> list[tuple[int, int]]:
-    """Where a page could start, the latest first, each with the bytes from there to `last`. 0 is the top."""
-    starts, total, asked, answer = [], 0, 0, ""
+def _round_starts(outline: list[tuple[Any, ...]]) -> tuple[list[tuple[int, int]], int]:
+    """Where a page could start, the latest first, each with the bytes from there on; and the bytes in all."""
+    starts, total, answer = [], 0, ""
     candidate = None
-    for position, role, size in sql.rows(_OUTLINE, session_id, last, session_id, last, reach):
+    for position, role, size in outline:
         total += size
         if role == "USER":
-            asked += 1
             # Only a message with an earlier USER message above it can start a page.
             if candidate:
                 starts.append(candidate)
@@ -127,4 +134,4 @@ def _round_starts(session_id: UUID, last: int, reach: int) -> list[tuple[int, in
             candidate = None if answer == "TOOL" else (position, total)
         elif role != "SYSTEM":
             answer = role
-    return [*starts, (0, total)] if asked <= reach else starts
+    return starts, total

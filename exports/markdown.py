@@ -22,7 +22,7 @@ _END = "\n\nend"
 _ENDED = re.compile(r"<p [^>]*>end</p>\n\Z")
 _AT = r' data-sourcepos="(\d+):(\d+)-(\d+):(\d+)"'
 _HEADING = re.compile(rf"<h\d{_AT}")
-_VERBATIM = re.compile(rf"<(pre|code|span){_AT}")
+_VERBATIM = re.compile(rf"<(pre|code|span)[^>]*?{_AT}")
 # The parser leaves a comment for raw HTML, and empties an address that could run something.
 _HARM = re.compile(r'<h\d |<img |<!--| href=""')
 _MARKUP = re.compile(r"[#<]|!\[|\][(:]|```|~~~|[=-][ \t]*$", re.MULTILINE)
@@ -51,9 +51,7 @@ def inline(text: str) -> str:
 
 
 def code_span(text: str) -> str:
-    line = " ".join(text.splitlines()) or " "
-    ticks = "`" * (_longest_ticks(line) + 1)
-    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+    return _ticked(" ".join(text.splitlines()) or " ")
 
 
 def code_block(text: str, language: str = "text") -> str:
@@ -72,6 +70,11 @@ def contained(text: str) -> str:
         if all(_is_harmless(text, dialect) for dialect in (_EXTENSIONS, _WITH_TABLES)[: 1 + ("|" in text)]):
             return text
     return code_block(original)
+
+
+def _ticked(text: str) -> str:
+    ticks = "`" * (_longest_ticks(text) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _longest_ticks(text: str) -> int:
@@ -101,7 +104,7 @@ def _defused(source: bytes) -> bytes:
         if start >= done and _is_boundary(source, start) and _is_boundary(source, end):
             kept = source[start:end]
             if tag == "span" and _HOLDS_TAG.search(kept):
-                kept = code_span(kept.decode()).encode()
+                kept = _ticked(kept.decode()).encode()
             pieces += _ACTIVE.sub(_defuse, source[done:start]), kept
             done = max(start, end)
     return b"".join([*pieces, _ACTIVE.sub(_defuse, source[done:])])

@@ -121,7 +121,8 @@ def _run(steps: list[_Step]) -> str:
 def _step(step: _Step) -> str:
     call, failed = step.call, any(result["isError"] for result in step.results)
     name = call["name"] if call else gettext("Result")
-    gist = (step_summary(call) or path_of(call["arguments"])) if call else ""
+    gist = (step_summary(call) or path_of(call["arguments"])).removeprefix(f"{name} ") if call else ""
+    gist = "" if gist == name else gist
     anchor = f' id="m{step.anchor}"' if step.anchor else ""
     verdict = f'<span class="badge error">{escape(gettext("Failed"))}</span>' if failed else ""
     return (

@@ -18,20 +18,22 @@ from shares.selectors import share_not_found
 from shares.services import OBJECT_TYPE
 
 # It locks the row. One that had to wait for a revoke finds the digest gone; a refusal rolls the count back.
-_LOCK = """
+_LOCK = sql.Prepared("""
     UPDATE shares_share SET view_count = view_count + %s, last_viewed_at = COALESCE(%s, last_viewed_at)
     WHERE digest = %s
     RETURNING id, session_id, prefix, watermark, title_key, view_count, created_at, expires_at
-"""
+""")
 # A statement of its own, after the lock: one that had waited for it would see these as they were before.
-_FACTS = """
+_FACTS = sql.Prepared("""
     SELECT s.owner_id, u.is_active, COALESCE(NULLIF(u.display_name, ''), u.username),
         (SELECT name FROM accounts_agent WHERE id = s.agent_id), s.created_at, s.parent_id IS NOT NULL,
         t.header, t.body, (SELECT enabled FROM shares_setting WHERE key = %s)
     FROM conversations_session s, accounts_user u, vault_item t
     WHERE s.id = %s AND u.id = s.owner_id AND t.session_id = s.id AND t.position = 0
-"""
-_BLOCKS = "SELECT number, sealed FROM shares_keyblock WHERE share_id = %s AND number BETWEEN %s AND %s"
+""")
+_BLOCKS = sql.Prepared(
+    "SELECT number, sealed FROM shares_keyblock WHERE share_id = %s AND number BETWEEN %s AND %s"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,7 @@ export interface Message {
   role: string;
   timeMs: number;
   content: string;
-  /** Whether `content` is from the private part, which no link, export or grant shows. */
+  /** Whether `content` is a file's, of which no link, export or grant shows any part. */
   isPrivate: boolean;
   thinking: string;
   context: string;
@@ -45,6 +45,7 @@ export interface Message {
   images: string[];
 }
 
+const WITHHELD = "[file contents withheld]";
 const ROLES = ["USER", "ASSISTANT", "TOOL", "SYSTEM"];
 const CHANGE_TYPES = ["CREATED", "MODIFIED", "DELETED"];
 
@@ -68,7 +69,7 @@ export function openMessage(
     const { itemId, role, timeMs } = opened.header;
     if (ROLES.includes(role)) {
       const content = contentOf({ ...opened.body, ...opened.private });
-      return { ...known, itemId, role, timeMs, isPrivate: "content" in opened.private, ...content };
+      return { ...known, itemId, role, timeMs, isPrivate: opened.body.content === WITHHELD, ...content };
     }
   } catch {
     // Shown as unreadable, below.

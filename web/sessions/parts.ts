@@ -69,8 +69,9 @@ function step(name: string, gist: string, badges: Node[], content: () => Node[])
   return made;
 }
 
-function gistOf({ summary, arguments: given }: Call): string {
-  const candidates = [summary, ...(isObject(given) ? GIST_KEYS.map((key) => given[key]) : [])];
+function gistOf({ name, summary, arguments: given }: Call): string {
+  const rest = `${summary} `.startsWith(`${name} `) ? summary.slice(name.length + 1) : summary;
+  const candidates = [rest, ...(isObject(given) ? GIST_KEYS.map((key) => given[key]) : [])];
   const lines = candidates.map((each) => (Array.isArray(each) ? each.filter(isText).join(" ") : each));
   return lines.filter(isText).find((line) => line.trim()) ?? "";
 }
