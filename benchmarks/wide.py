@@ -67,7 +67,7 @@ def fill(server, scale):
     chat = owner.create_session("A long chat").id
     owner.append_messages(chat, samples.chat(max(int(20_000 * scale), 10)))
     agents = [connected_agent(owner, f"Agent {n}") for n in range(max(int(200 * scale), 1))]
-    grants = [granted(owner, agent, "conversations:read", "profile:read") for agent in agents]
+    grants = [granted(owner, agent, "conversations:read") for agent in agents]
     agent = agents[0]
     grant = granted(owner, agent, KNOWLEDGE, "conversations:read.all")
     seed = f"from benchmarks import audit; from audit.sealing import seal_pending; import types; audit.seed({int(1e6 * scale)}, "

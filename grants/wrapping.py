@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Exists, OuterRef, Q
 
-from accounts.locks import Change, changing
+from accounts.locks import changing
 from core import sql
 from core.actors import Actor
 from grants import approving, selectors
@@ -41,22 +41,35 @@ def exchange(
         behind = behind.exclude(key_box=None).exclude(one_time=True, grant__activated_at__isnull=False)
         if only_grant:
             behind = behind.filter(grant_id=only_grant)
-        scopes = list(behind.select_related("grant"))
+        if not behind.exists():
+            return []
         submitted = {(wrapped.grant_id, wrapped.scope): wrapped.envelopes for wrapped in done}
         # A reader must see a scope's wraps and its `wrapped_through` move together.
-        changed = {
-            s.grant_id for s in scopes if (s.grant_id, s.scope) in submitted or not s.grant.activated_at
-        }
-        ledgers = [Ledger.lock(grant_id) for grant_id in sorted(changed)]
+        moving = behind.filter(
+            Q(grant_id__in={grant_id for grant_id, _ in submitted}) | Q(grant__activated_at=None)
+        )
+        ledgers = [
+            Ledger.lock(grant_id) for grant_id in sorted(set(moving.values_list("grant_id", flat=True)))
+        ]
+        behind.filter(_untouched(actor.id)).update(wrapped_through=latest)
+        scopes = list(behind.select_related("grant"))
         for scope in scopes:
             if envelopes := submitted.get((scope.grant_id, scope.scope)):
                 _keep(scope, envelopes)
-        work = _next_work(
-            change, [scope for scope in scopes if (scope.grant_id, scope.scope) not in skip], latest
-        )
+        work = _next_work([scope for scope in scopes if (scope.grant_id, scope.scope) not in skip], latest)
         for ledger in filter(None, ledgers):
             approving.settle(actor, ledger)
         return work
+
+
+def _untouched(owner_id: UUID) -> Q:
+    """Scopes whose collection, or whose agent's sessions, have not changed: most of them, after most writes."""
+    changed = Item.objects.filter(owner_id=owner_id, change__gt=OuterRef("wrapped_through"))
+    untouched = Q()
+    for scope in filter(lambda scope: scope.collection, SCOPES.values()):
+        own = {"agent_id": OuterRef("grant__agent_id")} if scope.own_sessions_only else {}
+        untouched |= Q(~Exists(changed.filter(collection=scope.collection or "", **own)), scope=scope.id)
+    return untouched
 
 
 def _keep(scope: GrantScope, envelopes: dict[int, bytes]) -> None:
@@ -74,17 +87,10 @@ def _keep(scope: GrantScope, envelopes: dict[int, bytes]) -> None:
         scope.save(update_fields=["wrapped_through"])
 
 
-def _next_work(change: Change, scopes: list[GrantScope], latest: int) -> list[dict[str, Any]]:
-    items = Item.objects.filter(owner=change.owner)
-    last_in = {
-        collection: items.filter(collection=collection).aggregate(last=Max("change"))["last"] or 0
-        for collection in {SCOPES[scope.scope].collection for scope in scopes}
-    }
+def _next_work(scopes: list[GrantScope], latest: int) -> list[dict[str, Any]]:
     work, caught_up, room = [], [], limits.WRAP_BATCH
     for scope in scopes:
-        headers = []
-        if scope.wrapped_through < last_in[SCOPES[scope.scope].collection]:
-            headers = Reach.of(scope).next_items(scope.wrapped_through, room, "i.change, i.header")
+        headers = Reach.of(scope).next_items(scope.wrapped_through, room, "i.change, i.header")
         if not headers:
             caught_up.append(scope.id)
             continue
