@@ -68,7 +68,7 @@ class UsernameForm(forms.Form):
         self.fields["username"].widget = _username_input()
 
     def clean_username(self) -> str:
-        username = User.normalize_username(self.cleaned_data["username"])
+        username: str = User.normalize_username(self.cleaned_data["username"])
         if User.objects.filter(username__iexact=username).exists():
             raise forms.ValidationError(_("This name is taken."))
         return username
@@ -111,7 +111,10 @@ class FirstCodeForm(ActivateTOTPForm):  # type: ignore[misc]
 
 class TokenForm(forms.Form):
     name = forms.CharField(
-        label=_("Name"), max_length=limits.NAME_CHARS, help_text=_("Where you will use it, such as “laptop”.")
+        label=_("Name"),
+        widget=forms.TextInput({"autofocus": True}),
+        max_length=limits.NAME_CHARS,
+        help_text=_("Where you will use it, such as “laptop”."),
     )
     full_access = forms.BooleanField(
         label=_("Full access"),

@@ -30,7 +30,7 @@ class User(KeyHolder, AbstractUser):
     display_name = models.CharField(_("display name"), max_length=limits.NAME_CHARS, blank=True)
     bio = models.TextField(_("about you"), max_length=limits.REASON_CHARS, blank=True)
 
-    class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
+    class Meta(AbstractUser.Meta):
         abstract = False
 
     def __str__(self) -> str:

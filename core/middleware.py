@@ -79,7 +79,7 @@ class ReconnectMiddleware(_Middleware):
 class LoginRequiredMiddleware(auth.LoginRequiredMiddleware):
     """Django's looks for a login first, even for the API, which decides for itself whether it needs one."""
 
-    def process_view(self, request: HttpRequest, view: Any, *rest: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, view: Any, *rest: Any) -> HttpResponseBase | None:
         return super().process_view(request, view, *rest) if getattr(view, "login_required", True) else None
 
 
@@ -98,4 +98,4 @@ class RefusalMiddleware(_Middleware):
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         refusal = refusals.as_refusal(exception)
-        return refusal and refusals.respond(request, refusal)
+        return refusals.respond(request, refusal) if refusal else None

@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import sqlite3
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,20 +44,31 @@ def secret(name: str, file: Path) -> str:
     """The variable `name` if set; else what `file` holds, which is made on first use."""
     if value := env.str(name, ""):
         return str(value)
+    _make_once(file, lambda draft: draft.write_text(secrets.token_hex(32)))
+    return file.read_text().strip()
+
+
+def _make_once(file: Path, fill: Callable[[Path], object]) -> None:
+    """Linking a finished file is atomic, so processes that start together agree on one."""
     if not file.exists():
-        # Linking a finished file is atomic, so processes that start together agree on one secret.
-        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_hex(32))
-            draft.flush()
+        with tempfile.NamedTemporaryFile(dir=file.parent) as draft, suppress(FileExistsError):
+            fill(Path(draft.name))
             os.fsync(draft.fileno())
             file.hardlink_to(draft.name)
-    return file.read_text().strip()
+
+
+def _start_write_ahead_log(file: Path) -> None:
+    """Two connections that make this switch at once do not wait for each other: one fails."""
+    with closing(sqlite3.connect(file)) as empty:
+        empty.execute("PRAGMA journal_mode=WAL")
 
 
 def database(folder: Path) -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(folder / "hashee.sqlite3")}
     if env.str("DATABASE_URL", ""):
         config = env.db()
+    else:
+        _make_once(Path(config["NAME"]), _start_write_ahead_log)
     if config.get("ENGINE") == "django.db.backends.sqlite3":
         options = {
             "transaction_mode": "IMMEDIATE",

@@ -44,7 +44,11 @@ def share_between_workers() -> None:
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # noqa: S108
     folder = os.environ[_FOLDER] = tempfile.mkdtemp(prefix="hashee-metrics-", dir=memory)
     owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # Not a forked worker.
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class MetricsMiddleware:

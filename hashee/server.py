@@ -2,11 +2,13 @@
 
 import copy
 import gc
+import multiprocessing
 import os
 import resource
 import socket
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -20,15 +22,18 @@ from granian.server import Server
 from granian.server.mp import WorkerProcess
 
 from hashee import startup
+from hashee.processes import end_with_parent
 
 _SHUTDOWN_PATIENCE_S = 4
 _OPEN_CONNECTIONS = 50_000
 """For each worker. Every connected agent holds one."""
+_UNUSED_BY_DRF = ("django.contrib.postgres", "markdown", "pygments", "requests", "yaml")
 
 
 def prepare() -> None:
+    _load_drf_lean()
     _require_free_port()
-    startup.migrate()
+    _migrate_apart()
     startup.require_fit_database()
 
 
@@ -61,6 +66,27 @@ def run(on_start: Callable[[], None]) -> None:
     connections.close_all()  # A connection must not cross a fork.
     gc.freeze()
     server.serve()
+
+
+def _migrate_apart() -> None:
+    """Migrating leaves memory behind that every forked worker would carry."""
+    if sys.platform != "linux":
+        startup.migrate()
+        return
+    connections.close_all()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), end_with_parent) as child:
+        child.submit(startup.migrate).result()
+
+
+def _load_drf_lean() -> None:
+    """DRF imports whichever of its optional companions are installed, and every process would carry them."""
+    hidden: dict[str, Any] = {name: None for name in _UNUSED_BY_DRF if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        import rest_framework.compat  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _address() -> Any:
