@@ -19,12 +19,10 @@ from hashee_sdk.errors import HasheeError
 Batches = Iterable[Sequence[Mapping[str, Any]]]
 
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
-# What a spreadsheet would run as a formula, or turn into a number, date or truth value. It may also take
-# a semicolon or tab for the end of a cell, so a formula after one is marked too.
-_NOT_TEXT = re.compile(
-    r"^(?=\s*[=+\-@＝＋－＠'\t\r]|[\d\s.,:/%$()eE+-]+$|(?i:true|false)$)"
-    r"|(?<=[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])"
-)
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠'\t\r]|[\d\s.,:/%$()eE+-]+$|(?i:true|false)$")
+# Where commas are decimal points, it also ends a cell at a semicolon.
+_BEFORE_INNER_FORMULA = re.compile(r'[;\t\r\n](?=[ "]*[=+\-@＝＋－＠])')
 
 
 def download(
@@ -66,8 +64,14 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return _as_text(value)
     if isinstance(value, dict | list):
-        value = envelope.encode(value).decode()
-    elif isinstance(value, datetime):
-        return envelope.encode(value).decode().strip('"')
-    return _NOT_TEXT.sub("'", value) if isinstance(value, str) else value
+        return _as_text(envelope.encode(value).decode())
+    return envelope.encode(value).decode().strip('"') if isinstance(value, datetime) else value
+
+
+def _as_text(text: str) -> str:
+    if _BEFORE_INNER_FORMULA.search(text):
+        text = _BEFORE_INNER_FORMULA.sub(r"\g<0>'", text)
+    return f"'{text}" if _NOT_TEXT.match(text) else text

@@ -35,8 +35,9 @@ class GrantAccessLog(models.Model):
         verbose_name_plural = _("access log")
         constraints = [models.UniqueConstraint(fields=["grant_id", "number"], name="access_log_number")]
         indexes = [
-            models.Index(fields=["user_id", "id"], name="access_log_user"),
-            models.Index(fields=["agent_id", "id"], name="access_log_agent"),
+            # The columns after the id let a second filter be tested without fetching each row.
+            models.Index(fields=["user_id", "id", "agent_id", "scope"], name="access_log_user"),
+            models.Index(fields=["agent_id", "id", "scope"], name="access_log_agent"),
             models.Index(fields=["scope", "id"], name="access_log_scope"),
             # Nearly every row is a read, and pays nothing for this one.
             models.Index(fields=["action", "id"], name="access_log_rare", condition=~models.Q(action="read")),

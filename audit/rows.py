@@ -63,8 +63,8 @@ def _for_postgresql(field: str, column: str) -> str:
 
 def _for_sqlite(field: str, column: str) -> str:
     if field in _IDS:
-        cuts = ("1, 8", "9, 4", "13, 4", "17, 4", "21")
-        text = " || '-' || ".join(f"substr({column}, {cut})" for cut in cuts)
+        tails = ", ".join(f"substr({column}, {start})" for start in (9, 13, 17, 21))
+        text = f"printf('%%.8s-%%.4s-%%.4s-%%.4s-%%s', {column}, {tails})"
     elif field in _TIMES:
         text = f"replace({column}, ' ', 'T') || CASE length({column}) WHEN 19 THEN '.000000Z' ELSE 'Z' END"
     else:

@@ -13,17 +13,17 @@ from audit.ids import new_id
 from core import envelope, sql
 from core.actors import Actor
 
-_RECORD = """
+_RECORD = sql.Prepared("""
     INSERT INTO audit_log
         (id, occurred_at, actor_kind, actor_id, user_id, action, object_type, object_id, metadata)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
-"""
-_LOG_ACCESS = """
+""")
+_LOG_ACCESS = sql.Prepared("""
     INSERT INTO grant_access_log
         (id, grant_id, number, agent_id, user_id,
          scope, action, revoked_by, item_count, accessed_at, metadata)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
-"""
+""")
 
 
 def record(

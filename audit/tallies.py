@@ -12,6 +12,7 @@ from core import sql
 from hashee_sdk.transparency.leaves import ACCESS_LOG, AUDIT_LOG
 
 _TIME = {ACCESS_LOG: "r.accessed_at", AUDIT_LOG: "r.occurred_at"}
+_TOLD_APART_BY = {ACCESS_LOG: "grant_id, agent_id, scope, action", AUDIT_LOG: "actor_id, actor_kind, action"}
 # For each kind: its log, the subject, the scope, and which rows count.
 _SOURCES = {
     Tally.Kind.GRANT_READS: (ACCESS_LOG, "r.grant_id", "r.scope", "r.action = 'read'"),
@@ -33,7 +34,7 @@ def counted(kind: Tally.Kind) -> str:
     """
     return f"""
         SELECT subject_id, scope, day, total, last_at FROM audit_tally WHERE kind = '{kind}'
-        UNION ALL {_rows_of(kind)}
+        UNION ALL {_queued(kind)}
     """
 
 
@@ -43,7 +44,7 @@ def add(log: str, tickets: str) -> None:
     counts = " UNION ALL ".join(
         f"""
         SELECT '{kind}', subject_id, scope, day, COUNT(*), MAX(last_at)
-        FROM ({_rows_of(kind)} AND q.id IN ({tickets})) queued GROUP BY subject_id, scope, day
+        FROM ({_queued(kind)} AND q.id IN ({tickets})) queued GROUP BY subject_id, scope, day
         """
         for kind, source in _SOURCES.items()
         if source[0] == log
@@ -56,23 +57,36 @@ def add(log: str, tickets: str) -> None:
     """)
 
 
-def first_miscount(kind: Tally.Kind) -> tuple[Any, ...] | None:
-    """The subject and day of the first tally that the log itself does not bear out."""
+def first_miscount(log: str) -> tuple[Any, ...] | None:
+    """The kind, subject and day of the first tally that `log` itself does not bear out."""
+    sides = " UNION ALL ".join(
+        f"""
+        SELECT '{kind}' AS kind, subject_id, scope, day, total FROM ({counted(kind)}) kept
+        UNION ALL SELECT '{kind}', {subject}, {scope}, day, -total FROM found r WHERE {test}
+        """
+        for kind, (its_log, subject, scope, test) in _SOURCES.items()
+        if its_log == log
+    )
+    # One pass for all kinds. The day comes first so that the log is read in its stored order.
     return sql.row(f"""
-        SELECT subject_id, day FROM (
-            SELECT subject_id, scope, day, total FROM ({counted(kind)}) kept
-            UNION ALL SELECT subject_id, scope, day, -COUNT(*)
-            FROM ({_rows_of(kind, queued=False)}) found GROUP BY subject_id, scope, day
-        ) sides GROUP BY subject_id, scope, day HAVING SUM(total) <> 0 ORDER BY day LIMIT 1
+        WITH found AS MATERIALIZED (
+            SELECT {_day(log)} AS day, {_TOLD_APART_BY[log]}, COUNT(*) AS total
+            FROM {log} r GROUP BY 1, {_TOLD_APART_BY[log]}
+        )
+        SELECT kind, subject_id, day FROM ({sides}) sides
+        GROUP BY day, kind, subject_id, scope HAVING SUM(total) <> 0 ORDER BY day LIMIT 1
     """)
 
 
-def _rows_of(kind: Tally.Kind, *, queued: bool = True) -> str:
+def _queued(kind: Tally.Kind) -> str:
     log, subject, scope, test = _SOURCES[kind]
-    time = _TIME[log]
-    day = f"substr({time}, 1, 10)" if connection.vendor == "sqlite" else f"({time} AT TIME ZONE 'UTC')::date"
-    source = f"audit_queue q {rows.joined(log, 'q.row_id')}" if queued else f"{log} r"
     return f"""
-        SELECT {subject} AS subject_id, {scope} AS scope, {day} AS day, 1 AS total, {time} AS last_at
-        FROM {source} WHERE {test}
+        SELECT {subject} AS subject_id, {scope} AS scope, {_day(log)} AS day,
+            1 AS total, {_TIME[log]} AS last_at
+        FROM audit_queue q {rows.joined(log, "q.row_id")} WHERE {test}
     """
+
+
+def _day(log: str) -> str:
+    time = _TIME[log]
+    return f"substr({time}, 1, 10)" if connection.vendor == "sqlite" else f"({time} AT TIME ZONE 'UTC')::date"

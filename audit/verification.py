@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from audit import guards, rows, signing, tallies, tree
-from audit.models import Epoch, Leaf, Queued, Tally
+from audit.models import Epoch, Leaf, Queued
 from audit.services import record
 from core import sql
 from core.actors import Actor
@@ -166,9 +166,9 @@ def _gaps() -> list[str]:
 
 def _miscounts() -> list[str]:
     return [
-        f"Changed: the daily tally ({kind}) of {_shown(wrong[0])} on {wrong[1]} differs from the log."
-        for kind in Tally.Kind
-        if (wrong := tallies.first_miscount(kind))
+        f"Changed: the daily tally ({wrong[0]}) of {_shown(wrong[1])} on {wrong[2]} differs from the log."
+        for log in leaves.FIELDS
+        if (wrong := tallies.first_miscount(log))
     ]
 
 

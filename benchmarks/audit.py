@@ -75,7 +75,7 @@ def seed(rows, own_grants):
                 made["grant_access_log"].append((new_id(at), *ids, scope.scope, *what))
             else:
                 who = ("anonymous", NOBODY) if n % 20 else ("user", chance.choice(people).id)
-                what = ("READ", "session.share", grant.id.hex[:8], '{"first":1,"last":40}')
+                what = ("READ", "session.share", f"{grant.id.hex[:8]}:{grant.id}", '{"first":1,"last":40}')
                 made["audit_log"].append((new_id(at), at, *who, grant.user_id, *what))
         with transaction.atomic():
             for log, values in made.items():

@@ -1,5 +1,6 @@
 """Log rows for people to read: with names beside the ids, and their places in the tree."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
@@ -21,6 +22,8 @@ _NAMED = {
 }
 _TIME = {ACCESS_LOG: "accessed_at", AUDIT_LOG: "occurred_at"}
 _OBJECTS_WITH_NAMES = {"user", "agent", "relation"}
+_ID_OR_DIGEST = re.compile(r"([0-9a-f]{8})[0-9a-f-]{28,}")
+_FRACTION_OF_A_SECOND = re.compile(r"(?<=:\d\d)\.\d+(?=Z)")
 
 
 def names_of(ids: Iterable[str | UUID]) -> dict[str, str]:
@@ -52,11 +55,13 @@ def for_page(log: str, rows: list[Row]) -> list[Row]:
         row["time"] = datetime.fromisoformat(row[_TIME[log]])
         row["stamp"] = row[_TIME[log]][:19].replace("T", " ")
         row["action_label"] = actions.get(row["action"], row["action"])
-        row["details"] = ", ".join(f"{key}: {_plain(value)}" for key, value in row["metadata"].items())
+        details = ", ".join(f"{key}: {_plain(value)}" for key, value in row["metadata"].items())
+        row["details"] = _shortened(details)
         row["person"] = row["person"] or (row["user_id"] and unnamed("user", row["user_id"]))
         if log == ACCESS_LOG:
             row["agent"] = row["agent"] or unnamed("agent", row["agent_id"])
         else:
+            row["object_label"] = row["object"] or _shortened(row["object_id"])
             row["actor"] = row["actor"] or unnamed(row["actor_kind"], row["actor_id"])
     return rows
 
@@ -87,6 +92,11 @@ def unnamed(kind: str, key: str) -> str:
         case "agent":
             return _("Deleted agent %(id)s") % {"id": key[:8]}
     return _("Deleted person %(id)s") % {"id": key[:8]}
+
+
+def _shortened(text: str) -> str:
+    """For a list. The row's own page, and every download, have it whole."""
+    return _FRACTION_OF_A_SECOND.sub("", _ID_OR_DIGEST.sub(r"\1…", text))
 
 
 def _plain(value: object) -> str:

@@ -1,5 +1,7 @@
 """A person's own log. It needs neither JavaScript nor the vault key."""
 
+from uuid import UUID
+
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -8,9 +10,11 @@ from django.views.decorators.http import require_GET
 from accounts.authentication import actor_of
 from accounts.models import Agent
 from audit import signing
+from audit.rows import Row
 from hashee_sdk.transparency.leaves import AUDIT_LOG
 from portal import log_rows
 from portal.log_forms import ANY, OBJECT_TYPES, AccessFilter, AuditFilter, LogFilter
+from shares.models import Share
 
 PAGE_ROWS = 50
 _HAPPENINGS = {
@@ -56,9 +60,25 @@ def _respond(request: HttpRequest, form: LogFilter, template: str) -> HttpRespon
     if "export" in request.GET and form.is_valid():
         return log_rows.download(request, form.selection(user_id=me), me)
     page = form.page(PAGE_ROWS, user_id=me)
-    for row in page.rows if form.log == AUDIT_LOG else ():
+    if form.log == AUDIT_LOG:
+        _put_in_words(page.rows, me)
+    context = {"form": form, "page": page, "epoch": signing.current_epoch()}
+    return render(request, template, context, status=400 if form.errors else 200)
+
+
+def _put_in_words(rows: list[Row], owner_id: UUID) -> None:
+    # A link is logged as PREFIX:ID.
+    links = {
+        row["id"]: row["object_id"].rpartition(":")[2]
+        for row in rows
+        if row["object_type"] == "session.share"
+    }
+    shares = Share.objects.filter(id__in=links.values(), session__owner_id=owner_id)
+    sessions = {str(key): session_id for key, session_id in shares.values_list("id", "session_id")}
+    for row in rows:
         kind = row["object_type"]
         plainly = f"{OBJECT_TYPES.get(kind, kind)}: {row['action_label']}"
         row["happening"] = _HAPPENINGS.get((kind, row["action"]), plainly)
-    context = {"form": form, "page": page, "epoch": signing.current_epoch()}
-    return render(request, template, context, status=400 if form.errors else 200)
+        row["session_id"] = (
+            row["object_id"] if kind == "session.export" else sessions.get(links.get(row["id"], ""))
+        )

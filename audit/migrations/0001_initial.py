@@ -163,8 +163,8 @@ class Migration(migrations.Migration):
                 "db_table": "grant_access_log",
                 "default_permissions": ["view"],
                 "indexes": [
-                    models.Index(fields=["user_id", "id"], name="access_log_user"),
-                    models.Index(fields=["agent_id", "id"], name="access_log_agent"),
+                    models.Index(fields=["user_id", "id", "agent_id", "scope"], name="access_log_user"),
+                    models.Index(fields=["agent_id", "id", "scope"], name="access_log_agent"),
                     models.Index(fields=["scope", "id"], name="access_log_scope"),
                     models.Index(
                         condition=models.Q(("action", "read"), _negated=True),

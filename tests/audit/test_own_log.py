@@ -203,3 +203,20 @@ def test_older_pages_keep_the_filter(alice, browser_of):
 def test_a_wrong_filter_is_refused_rather_than_ignored(alice, grant, browser_of, query):
     answer = browser_of(alice).get(f"/log/?{query}")
     assert (answer.status_code, "Read 1 item" in answer.text) == (400, False)
+
+
+def test_shares_views_and_exports_lead_to_their_conversation(alice, bob, browser_of):
+    session = alice.create_session("Fix the build")
+    alice.append_messages(session.id, [{"role": "USER", "content": "Why is CI red?"}])
+    token = alice.share(session.id).token
+    bob.api.call("GET", f"/v1/share/{token}")
+    alice.export_markdown(session.id)
+    answer = browser_of(alice).get("/log/activity/")
+    assert [
+        (row["actor"], row["happening"], str(row["session_id"])) for row in answer.context["page"].rows[:3]
+    ] == [
+        ("alice", "Exported a conversation", session.id),
+        ("bob", "Viewed a shared conversation", session.id),
+        ("alice", "Made a share link", session.id),
+    ]
+    assert token not in answer.text
