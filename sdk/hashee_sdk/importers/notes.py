@@ -18,7 +18,9 @@ FRONT_MATTER_CHARS = 64 * limits.KIB
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n|)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # A tag runs to the next space or punctuation mark, so that it may be in any script, or be an emoji.
-_TAG = re.compile(r"(?<![^\s，。、；：！？])#([^\s!-,.:-@\[-^`{-~\u2010-\u2027\u3001-\u3011（），；：！？]+)")
+_TAG = re.compile(
+    r"(?<![^\s，。、；：！？])#([^\s\x00-,.:-@\[-^`{-~\u2010-\u2027\u3001-\u3011（），；：！？]+)"
+)
 _CODE_BLOCK = re.compile(r"```|~~~|^[ >]{0,3}(?: {4}|\t|<)", re.MULTILINE)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(?:[^\n]|\n(?!\n)){1,2000}?(?<!`)\1(?!`)|<[a-zA-Z][^<>]*>")
 
