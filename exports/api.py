@@ -25,7 +25,7 @@ class MarkdownView(ApiView):
         lent_key = request.headers.get(lending.HEADER)
         opened = lending.open_session(actor=self.actor, session_id=session_id, lent_key=lent_key)
         full = self.query(ExportQuery)["detail"] == "full"
-        export = export_markdown(actor=self.actor, opened=opened, full=full, language=get_language())
+        export = export_markdown(actor=self.actor, opened=opened, full=full, language=get_language() or "")
         return HttpResponse(
             export.markdown,
             content_type="text/markdown; charset=utf-8",

@@ -9,9 +9,10 @@ from itertools import accumulate
 
 import comrak
 
+from conversations.maths import Dialect
+
 _EXTENSIONS = comrak.ExtensionOptions()
-_WITH_MATHS = comrak.ExtensionOptions()
-_WITH_MATHS.math_dollars = _WITH_MATHS.math_latex = True
+_WITH_MATHS = Dialect()
 _WITH_TABLES = comrak.ExtensionOptions()
 _WITH_TABLES.table = True
 _POSITIONS = comrak.RenderOptions()
@@ -29,18 +30,21 @@ _MARKUP = re.compile(r"[#<]|!\[|\][(:]|```|~~~|[=-][ \t]*$", re.MULTILINE)
 _FENCE = re.compile(rb" {0,3}(`{3,}|~{3,})")
 _DISPLAY_MATHS = re.compile(rb"^(?:\$\$|\\\[)[^\n]*\n(?:[^\n]+\n){1,200}?[^\n]*(?:\$\$|\\\])[ \t]*$", re.M)
 
-_TAG = rb"<(?=[!?]|/?[A-Za-z][A-Za-z0-9-]*+(?:/?>|\s[^<>]{0,2000}+>))"
-_HOLDS_TAG = re.compile(_TAG)
+# Parsers disagree about what is a space inside a tag, so this is all that any of them takes for one.
+_SPACE = rb"(?:[\s\x1c-\x1f]|\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80)"
+_NAME = rb"/?[A-Za-z][A-Za-z0-9-]*+"
+_TAG = rb"<(?=[!?]|" + _NAME + rb"(?:/?>|" + _SPACE + rb"[^<>]{0,2000}+>))"
+_MISREAD_IN_MATHS = re.compile(_TAG + rb"|!\[")
 _ACTIVE = re.compile(
     rb"\\.|(?P<image>!\[(?P<alt>[^\[\]\n]{0,500}+)\]\()"
-    rb"|(?P<lead>^[ \t>*+\d.)-]{0,40}+)(?=</?[A-Za-z][A-Za-z0-9-]*+(?:\s|\Z))<"
+    rb"|(?P<lead>^[ \t>*+\d.)-]{0,40}+)(?=<" + _NAME + rb"(?:" + _SPACE + rb"|\Z))<"
     rb"|(?P<sign>" + _TAG + rb"|<(?=(?i:javascript|vbscript|data|file):)|!(?=\[)"
-    rb"|(?<=\])\((?=\s{0,9}<?(?i:javascript|vbscript|data|file):)"
+    rb"|(?<=\])\((?=\)|\s{0,9}<?(?i:javascript|vbscript|data|file):)"
     # A definition reaches the other messages too, where no check of this one would see it used.
     rb"|(?<=\]):(?=[\s>]{0,99}+<?+(?!https?:|mailto:)[^\s&\\:]{0,20}+[&\\:]))",
     re.MULTILINE,
 )
-_INLINE_SIGNS = re.compile(r"[\\`*<~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!(?=\[)|(?<=\])[(:]|#(?=#*$)")
+_INLINE_SIGNS = re.compile(r"[\\`*<~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!(?=\[)|(?<=\])[(:]|#$")
 _BLOCK_SIGN = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]|\[[ xX]\]))")
 
 
@@ -61,7 +65,7 @@ def code_block(text: str, language: str = "text") -> str:
 
 def contained(text: str) -> str:
     """Markdown with no heading, raw HTML, remote image or dangerous link, and nothing left open."""
-    text = original = re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd").lstrip("\ufeff").strip("\n")
+    text = original = re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd").strip("\n\ufeff")
     if not _MARKUP.search(text):
         return text
     for _ in range(_REPAIRS):
@@ -86,7 +90,8 @@ def _html(text: str, extensions: comrak.ExtensionOptions = _EXTENSIONS) -> str:
 
 
 def _is_harmless(text: str, dialect: comrak.ExtensionOptions) -> bool:
-    html = _html(text + _END, dialect)
+    # Whatever could be an image is given an address, as another message's definition might give it one.
+    html = _html(text.replace("![", "![](x)[") + _END, dialect)
     return not _HARM.search(html) and bool(_ENDED.search(html[-80:]))
 
 
@@ -95,15 +100,17 @@ def _defused(source: bytes) -> bytes:
     if not any(found.lastgroup for found in _ACTIVE.finditer(source)):
         return source
     starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     # Parsed as it will be once escaped: HTML would hide the code inside it.
-    for tag, *at in _VERBATIM.findall(_html(source.replace(b"<", b"?").decode(), _WITH_MATHS)):
+    text = source.replace(b"<", b"?").decode()
+    for tag, *at in _VERBATIM.findall(_html(text, _WITH_MATHS.options_for(text))):
         line, column, last_line, last_column = map(int, at)
         start = starts[line - 1] + column - 1
         end = starts[min(last_line, len(starts)) - 1] + last_column
         if start >= done and _is_boundary(source, start) and _is_boundary(source, end):
             kept = source[start:end]
-            if tag == "span" and _HOLDS_TAG.search(kept):
+            if tag == "span" and _MISREAD_IN_MATHS.search(kept):
                 kept = _ticked(kept.decode()).encode()
             pieces += _ACTIVE.sub(_defuse, source[done:start]), kept
             done = max(start, end)

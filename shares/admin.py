@@ -11,7 +11,7 @@ from shares.services import set_public_links
 
 @admin.register(Setting)
 class SettingAdmin(admin.ModelAdmin[Setting]):
-    list_display = fields = ["key", "meaning", "enabled"]
+    list_display = fields = ("key", "meaning", "enabled")
     readonly_fields = ["key", "meaning"]
     actions = None
 

@@ -8,12 +8,11 @@ from html import unescape
 
 import comrak
 
+from conversations.maths import Dialect
 from hashee_sdk.messages import is_image
 from shares.highlighting import Highlighter
 
-_GFM = comrak.ExtensionOptions()
-_GFM.table = _GFM.strikethrough = _GFM.autolink = _GFM.tasklist = _GFM.cjk_friendly_emphasis = True
-_GFM.math_dollars = _GFM.math_latex = True
+_GFM = Dialect("table", "strikethrough", "autolink", "tasklist", "cjk_friendly_emphasis")
 _AS_TEXT = comrak.RenderOptions()
 _AS_TEXT.escape = _AS_TEXT.hardbreaks = True
 
@@ -42,7 +41,7 @@ class Prose:
     def html(self, text: str) -> str:
         if "<" in text:
             text = _LINE_OF_HTML.sub(rf"\1{_NO_BLOCK}<", text)
-        rendered = comrak.render_markdown(text, _GFM, None, _AS_TEXT).replace(_NO_BLOCK, "")
+        rendered = comrak.render_markdown(text, _GFM.options_for(text), None, _AS_TEXT).replace(_NO_BLOCK, "")
         return _MARKUP.sub(self._rewrite, rendered)
 
     def _rewrite(self, found: re.Match[str]) -> str:

@@ -123,7 +123,7 @@ def _cover(share: Share, opened: Opened, counted: tuple[int, int]) -> None:
     session_id, (masked, counted_to) = opened.session.id, counted
     keyring = Keyring(selectors.token_of(share, opened), share.id)
     shown = sessions.messages_of(session_id).filter(role__in=DISCLOSED_ROLES).values_list("position", "uid")
-    blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in shown})
+    blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in shown if position})
     share.watermark = sessions.watermark(session_id)
     share.title_key = keyring.seal_title(opened.slot_key(session_id))
     share.masked_secrets = masked + _count_masked(opened, counted_to)[0] + opened.title.text.count(MASK)

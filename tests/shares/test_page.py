@@ -202,6 +202,11 @@ def test_no_markdown_loads_or_runs_anything(markdown):
     assert_inert(Prose().html(markdown))
 
 
+def test_a_flood_of_open_formulas_is_read_as_plain_text():
+    assert "maths" in Prose().html(r"\(a\) " * 500)
+    assert "maths" not in Prose().html(r"\(a\) " + r"\(" * 500)
+
+
 def test_highlighting_changes_no_character_in_any_language():
     code = '\n$ if (a < b) { say("x&y", \'z\') } # note\r\n\t<tag attr="1">\n+ 加 -- /* open\n'
 

@@ -196,7 +196,7 @@ def test_a_long_session_takes_the_same_queries_as_a_short_one(alice, bob, route)
     for token in tokens:
         with CaptureQueriesContext(connection) as queries:
             assert reader.get(f"{route}/{token}").status_code == 200
-        counts.append(sum("SAVEPOINT" not in query["sql"] for query in queries))
+        counts.append(sum("SAVEPOINT" not in str(query["sql"]) for query in queries))
 
     assert counts == [7, 7]
 

@@ -115,8 +115,10 @@ async function start(): Promise<void> {
     act(earlier, async () => {
       await history.loadMore();
       const fromEnd = document.documentElement.scrollHeight - scrollY;
+      const wasFirst = page.querySelector<HTMLElement>(".turn");
       await draw("stay");
       scrollTo({ top: document.documentElement.scrollHeight - fromEnd });
+      wasFirst?.focus({ preventScroll: true }); // Or focus would return to the button, and scroll there.
     });
 
   find("#transcript").addEventListener("click", ({ target }) => {
