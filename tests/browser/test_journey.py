@@ -5,7 +5,6 @@ import os
 import pty
 import re
 import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -15,11 +14,10 @@ from playwright.sync_api import expect
 from psycopg import sql
 
 from tests.browser.driving import PASSWORD
-from tests.servers import ROOT, Server
+from tests.servers import BIN, ROOT, Server
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-HASHEE = [sys.executable, "-c", "from hashee_sdk.cli import main; main()"]
 NOTES = {"Quokka launch plan": "Ship the marzipan importer on Friday.", "季度复盘": "麒麟项目已经上线。"}
 ASKED, THOUGHT, ANSWERED = (
     "Why is the tangerine build red?",
@@ -85,7 +83,7 @@ def in_a_terminal(*arguments):
     """Run the CLI, and give back all that it drew."""
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen([*HASHEE, *arguments], stdout=theirs, stderr=theirs, env=env) as process:
+    with subprocess.Popen([BIN / "hashee", *arguments], stdout=theirs, stderr=theirs, env=env) as process:
         os.close(theirs)
         drawn = b""
         with suppress(OSError):  # How Linux says that the other end has closed.
@@ -107,7 +105,7 @@ def demobot(page, log):
     env = os.environ | dict(line.split("=") for line in page.locator("#settings").inner_text().splitlines())
     with log.open("w") as output:
         process = subprocess.Popen(
-            [sys.executable, ROOT / "examples/demobot.py"], env=env, stdout=output, stderr=output
+            [BIN / "python", ROOT / "examples/demobot.py"], env=env, stdout=output, stderr=output
         )
     try:
         yield env["HASHEE_AGENT_KEY"]
@@ -147,7 +145,9 @@ def test_the_journey(new_page, tmp_path, transcript):
 
         # 2. The CLI signs in, and imports with a progress bar.
         token = make_token(page)
-        subprocess.run([*HASHEE, "login", server.url], input=f"{token}\n{vault_key}\n", text=True, check=True)
+        subprocess.run(
+            [BIN / "hashee", "login", server.url], input=f"{token}\n{vault_key}\n", text=True, check=True
+        )
         assert re.search(r"Importing.*━", in_a_terminal("import", notes, transcript_path))
         click(page, "Notes", "link")
         expect(page.locator("#rows li")).to_have_count(len(NOTES))
