@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import threading
 import tomllib
 
 import pytest
@@ -12,7 +13,7 @@ from hashee_sdk.cli import app
 from hashee_sdk.errors import STATUS_OF
 from hashee_sdk.scopes import SCOPES
 from portal.manual import PAGES
-from tests.servers import BIN, ROOT
+from tests.servers import BIN, ROOT, connected_agent
 
 DOCS = ROOT / "docs"
 
@@ -98,3 +99,15 @@ def test_the_whole_project_needs_all_that_the_sdk_needs():
         for path in (ROOT / "pyproject.toml", ROOT / "sdk/pyproject.toml")
     )
     assert sdk < whole
+
+
+def test_the_readmes_agent_runs(server, monkeypatch, capsys):
+    alice = server.account().client
+    alice.add_notes([{"title": "Q3"}])
+    made = connected_agent(alice).made
+    for name, value in {"URL": server.url, "AGENT_TOKEN": made.token, "AGENT_KEY": made.key}.items():
+        monkeypatch.setenv(f"HASHEE_{name}", value)
+    asked = (event for event in alice.events(idle_timeout=30) if event.type == "system.grant_requested")
+    threading.Thread(target=lambda: alice.approve(next(asked).payload["request_id"])).start()
+    exec(samples("../README.md", "python")[0], {})
+    assert capsys.readouterr().out == "Q3\n"

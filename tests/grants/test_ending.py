@@ -177,7 +177,6 @@ def test_a_reset_vault_ends_everything_and_its_new_keys_need_trust(alice, bot):
     assert anew.notes() == anew.sessions() == []
     with refused("KEY_INVALID"):
         cast.person(alice.user, vault_key=alice.vault_key).notes()
-    anew.catch_up()
     with refused("VERIFICATION_FAILED"):
         alice.add_notes([note("sealed under the old key")])
     assert actions(anew, old) == ["granted", "read", "revoked", "denied"]

@@ -57,15 +57,13 @@ API = {
     "v1/events/<int:number>/message": {"GET": ""},
 }
 
-# A token opens no page, so here A and O count as strangers.
+# A token opens no page but a share page, so elsewhere A and O count as strangers.
 BROWSERS = "UD"
 PAGES = {
-    **{
-        f"GET {route}": ANYONE
-        for route in ("healthz", "help/", "help/<slug:name>/", "v1/schema", "share/public/<path:token>")
-    },
+    **{f"GET {route}": ANYONE for route in ("healthz", "help/", "help/<slug:name>/", "v1/schema")},
     "POST language/": ANYONE,
-    "GET share/<path:token>": BROWSERS,
+    "GET share/<path:token>": PEOPLE,
+    "GET share/public/<path:token>": "S" + PEOPLE,
     **{
         f"GET {route}": BROWSERS
         for route in (
@@ -83,7 +81,7 @@ PAGES = {
         )
     },
     "GET sessions/<uuid:session_id>/": "",
-    "GET agents/<uuid:agent_id>/": BROWSERS,
+    "GET agents/<uuid:agent_id>/": "",
     "GET requests/<uuid:request_id>/": "",
     "GET requests/<uuid:request_id>/card": "",
     "POST requests/<uuid:request_id>/reject": "",

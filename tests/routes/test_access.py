@@ -88,7 +88,7 @@ def test_each_route_admits_only_those_it_should(world, callers):
                     leaked = [each for each in world.private if each in text and each not in call.path]
                     if leaked and letter != "O" and "<path:token>" not in key:
                         wrong.append(f"{key} showed {letter} {leaked}")
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
 
 
 def try_once(call, caller):

@@ -76,7 +76,7 @@ def test_no_spoilt_value_breaks_a_route(world):
                         assert call.send(token=token, **variant).status_code < 500
                 except Exception as error:
                     broken.append(f"{key}: {error!r:.100} for {variant!r:.300}")
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from hashee_sdk import limits
 from hashee_sdk.channel import record_dict
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Header, Json, SealedItem, item_key, open_body, seal_item, slot_key
-from hashee_sdk.formats.keys import blind_tag
+from hashee_sdk.formats.keys import VaultKey, blind_tag
 from hashee_sdk.formats.primitives import forged, now_ms
 from hashee_sdk.records import clean_bookmark, clean_contact, clean_note, clean_profile
 from hashee_sdk.transport import batches, checked_id
@@ -71,7 +71,8 @@ class RecordsApi(Base):
     def records(self, collection: str) -> list[Json]:
         """A whole collection, decrypted, in the order of writing."""
         # One that is edited while the pages are fetched comes twice; the later wins.
-        opened = (self._open_record(collection, wire) for wire in self._sealed_records(collection))
+        vault = self.vault
+        opened = (_open_record(vault, collection, wire) for wire in self._sealed_records(collection))
         return list({record["id"]: record for record in opened}.values())
 
     def seal_record(self, collection: str, item_id: str, body: Json, time_ms: int | None = None) -> Json:
@@ -104,7 +105,7 @@ class RecordsApi(Base):
     def _update(self, collection: str, clean: Cleaner, item_id: str, changes: Json) -> None:
         item_id = checked_id(item_id, "id")
         wire = self.api.call("GET", f"/v1/items/{collection}/{item_id}")
-        old = self._open_record(collection, wire)
+        old = _open_record(self.vault, collection, wire)
         if old["id"] != item_id:
             raise forged("item")
         new = clean(old | changes)
@@ -125,9 +126,10 @@ class RecordsApi(Base):
             if not (cursor := page["next_cursor"]):
                 return
 
-    def _open_record(self, collection: str, wire: Json) -> Json:
-        sealed = SealedItem.from_wire(wire)
-        sealed.verify(self.vault.public)
-        header = Header.decode(sealed.header)
-        key = item_key(slot_key(self.vault.collection_key(collection), header.item_id), sealed.header)
-        return record_dict(header, open_body(key, sealed.body))
+
+def _open_record(vault: VaultKey, collection: str, wire: Json) -> Json:
+    sealed = SealedItem.from_wire(wire)
+    sealed.verify(vault.public)
+    header = Header.decode(sealed.header)
+    key = item_key(slot_key(vault.collection_key(collection), header.item_id), sealed.header)
+    return record_dict(header, open_body(key, sealed.body))
