@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 from django.core.cache.backends.base import BaseCache
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import SignInMemo
@@ -29,11 +30,13 @@ class SignInCache(BaseCache):
         return orjson.loads(memo.value) if memo else default
 
     def set(self, key: str, value: Any, timeout: Any = 300, version: int | None = None) -> None:
-        sql.run(_PUT, *_row(key, value, timeout))
+        with transaction.atomic():  # On SQLite, only a transaction takes its turn in the writers' queue.
+            sql.run(_PUT, *_row(key, value, timeout))
 
     def add(self, key: str, value: Any, timeout: Any = 300, version: int | None = None) -> bool:
         only_if_free = "WHERE accounts_signinmemo.expires_at <= %s RETURNING name"
-        return bool(sql.rows(f"{_PUT} {only_if_free}", *_row(key, value, timeout), timezone.now()))
+        with transaction.atomic():
+            return bool(sql.rows(f"{_PUT} {only_if_free}", *_row(key, value, timeout), timezone.now()))
 
     def delete(self, key: str, version: int | None = None) -> bool:
         return bool(SignInMemo.objects.filter(name=key).delete()[0])

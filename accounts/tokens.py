@@ -36,7 +36,8 @@ def authenticate(token: str) -> Actor:
     token_id, user_id, agent_id, full_access, last_used_at = found
     token_id, last_used_at, now = sql.as_uuid(token_id), sql.as_time(last_used_at), timezone.now()
     if not last_used_at or now - last_used_at > _LAST_USE_PRECISION:
-        sql.run("UPDATE accounts_token SET last_used_at = %s WHERE id = %s", now, token_id)
+        with transaction.atomic():  # On SQLite, only a transaction takes its turn in the writers' queue.
+            sql.run("UPDATE accounts_token SET last_used_at = %s WHERE id = %s", now, token_id)
     kind: Literal["user", "agent"] = "user" if user_id else "agent"
     return Actor(kind, sql.as_uuid(user_id or agent_id), bool(full_access), credential=str(token_id))
 

@@ -10,6 +10,7 @@ from collections import Counter
 from ipaddress import IPv6Address, ip_address
 
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest
 
 from core import sql
@@ -76,7 +77,8 @@ def _take(caller: str, minute: int, limit: int) -> bool:
         if caller in window.exhausted:
             return False
     asked = max(limit // _LEASES_IN_A_MINUTE, 1)
-    [(leased,)] = sql.rows(_LEASE, minute, caller, asked)
+    with transaction.atomic():  # On SQLite, only a transaction takes its turn in the writers' queue.
+        [(leased,)] = sql.rows(_LEASE, minute, caller, asked)
     granted = min(asked, limit - (leased - asked))
     with _lock:
         if granted <= 0:

@@ -6,6 +6,7 @@ fast. Event streams are admitted there too, and then held here, where they cost 
 
 import asyncio
 import signal
+import threading
 from typing import Any
 
 import django
@@ -21,6 +22,7 @@ from hashee.processes import end_with_parent
 from portal.streams import HANDOVER, HEARTBEAT, HEARTBEAT_S, hub
 
 THREADS = 6
+_stopping = threading.Event()
 
 
 class Application:
@@ -61,6 +63,8 @@ async def _hold(stream: Stream, receive: Any, send: Any) -> None:
     stream.deliver = lambda chunk: loop.call_soon_threadsafe(inbox.put_nowait, chunk)
     watcher = loop.create_task(watch_for_disconnect())
     hub.add(stream)
+    if _stopping.is_set():  # It was still being admitted when the others were closed.
+        inbox.put_nowait(None)
     try:
         while True:
             heartbeat = loop.call_later(HEARTBEAT_S, inbox.put_nowait, HEARTBEAT)
@@ -85,6 +89,7 @@ def _close_streams_at_shutdown() -> None:
         granian_handler = signal.getsignal(number)
 
         def handler(*args: Any, then: Any = granian_handler) -> None:
+            _stopping.set()
             loop.call_soon_threadsafe(hub.close_all)
             then(*args)
 

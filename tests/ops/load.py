@@ -106,7 +106,7 @@ class Load:
     def _repeat(self, step):
         person, agent, dice = self._person(), self._agent(), random.Random(f"{self.seed}{step.__name__}")
         self._person()  # So that the next thread's clients go elsewhere.
-        while not self._stopping.wait(dice.uniform(0.01, 0.06)):
+        while not self._stopping.wait(dice.uniform(0, 0.03)):
             try:
                 step(person, agent, dice)
             except HasheeError as error:

@@ -19,18 +19,19 @@ KILLS = int(os.environ.get("HASHEE_TEST_KILLS", "2"))
 
 
 @pytest.mark.timeout(300 + 30 * KILLS)
-def test_being_killed_breaks_no_promise(tmp_path):
+def test_being_killed_breaks_no_promise(tmp_path, caplog):
+    caplog.set_level("ERROR", "hashee_sdk")
     dice, checkpoint = random.Random(1), tmp_path / "checkpoint"
     with Server(tmp_path, HASHEE_RATE_LIMIT="0") as server:
         with Load(server) as load:
             load.await_progress()
             checkpoint.write_text(server.manage("audit", "checkpoint").stdout)
             for _ in range(KILLS):
-                time.sleep(dice.uniform(0, 1.5))
+                time.sleep(dice.uniform(0, 0.5))
                 server.kill()
                 eventually(lambda: not _answers(server))
                 server.start()
-            load.await_progress()
+                load.await_progress()  # So that the next kill finds every client at work, not backing off.
         load.check(checkpoint)
     print(f"{KILLS} kills: {dict(load.done)}, {len(load.events)} events, refusals {dict(load.refusals)}")
 
