@@ -243,6 +243,14 @@ def test_what_never_leaves(alice, bob, way):
     assert "9fceb02d0ae598e95dc970b74767f19372d61af8" in shown
 
 
+def test_colour_codes_do_not_hide_a_secret(alice, bob):
+    session = session_with(alice, [])
+    output = f"\x1b[31m{AWS_KEY}\x1b[0m DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m=hunter22 " + r"\u001b[0m"
+    append_as_is(alice, session, "TOOL", {"content": output})
+
+    assert contents(payload(bob, alice.share(session).token)) == [rf"{MASK} DB_PASSWORD={MASK} \u001b[0m"]
+
+
 def test_a_message_of_any_shape_does_not_close_the_rest(alice, bob):
     session = session_with(alice, chat(1))
     odd = {"content": 5, "toolCalls": [1, {"arguments": 7}, {"name": [], "arguments": [None]}], "images": {}}
