@@ -23,7 +23,7 @@ def request_page(request: HttpRequest, request_id: UUID, template: str) -> HttpR
 @require_POST
 def reject(request: HttpRequest, request_id: UUID) -> HttpResponse:
     rejection = validated(shapes.Rejection, {"reason": request.POST.get("reason", "")})
-    asking.reject(actor=actor_of(request), request_id=request_id, **rejection)
+    ending.reject(actor=actor_of(request), request_id=request_id, **rejection)
     return redirect("request", request_id)
 
 

@@ -12,7 +12,7 @@ from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext, gettext_lazy, pgettext_lazy
 
 from events.selectors import unread_count
 
@@ -34,7 +34,7 @@ MENU = (
     (
         ("settings", "settings", gettext_lazy("Settings")),
         ("help", "help", gettext_lazy("Help")),
-        ("admin:index", "admin", gettext_lazy("Admin")),
+        ("admin:index", "admin", pgettext_lazy("the admin pages", "Admin")),
     ),
 )
 
