@@ -45,5 +45,5 @@ def test_an_auditor_signs_in_and_follows_a_grant_on_a_phone(server, owner, new_p
     with page.expect_navigation():
         page.keyboard.press("Enter")
     assert (accessibility_faults(page), overflows(page)) == ([], False)
-    page.locator("tbody a[href*='/grants/grant/']").first.click()
+    page.locator(".rows a[href*='/grants/grant/']").first.click()
     expect(page.locator(".lead")).to_contain_text(f"From {owner.username} to ReadingBot")
