@@ -96,6 +96,7 @@ def append_messages(*, actor: Actor, session_id: UUID, uploads: Sequence[Upload]
 
 def edit_message(*, actor: Actor, session_id: UUID, message_id: int, upload: Upload) -> None:
     """Edit and resend: the last USER message changes in place, and those after it are deleted."""
+    actor.require_full_access("edit a message")
     with changing(actor.id) as change:
         session = selectors.own_session(actor, session_id)
         old = selectors.message_in(session, message_id)
@@ -109,6 +110,8 @@ def edit_message(*, actor: Actor, session_id: UUID, message_id: int, upload: Upl
 
 
 def delete_message(*, actor: Actor, session_id: UUID, message_id: int) -> None:
+    if actor.kind == "user":
+        actor.require_full_access("delete a message")
     with changing(_owner_id(actor, session_id)):
         session = selectors.session_for(actor, session_id)
         item = selectors.message_in(session, message_id)

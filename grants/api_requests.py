@@ -13,7 +13,7 @@ from core.api import AGENTS, PEOPLE_AND_AGENTS, ApiView
 from core.envelope import ok
 from core.links import absolute_url
 from core.schema import describe
-from grants import approving, asking, selectors, shapes
+from grants import approving, asking, ending, selectors, shapes
 from grants.api import grant_data
 from grants.coverage import Reach
 from grants.models import Grant, GrantRequest, RequestStatus
@@ -124,5 +124,5 @@ class RejectView(ApiView):
     @describe(body=shapes.Rejection)
     def post(self, request: Request, request_id: UUID) -> HttpResponse:
         """Turn a request down. The agent is given the reason."""
-        asking.reject(actor=self.actor, request_id=request_id, **self.body(shapes.Rejection))
+        ending.reject(actor=self.actor, request_id=request_id, **self.body(shapes.Rejection))
         return ok(None)

@@ -31,7 +31,10 @@ def ask(
 ) -> GrantRequest:
     """Without a conversation, the card goes to the latest one. Repeating an artifact gives back its request."""
     if conversation_id:
-        user_id = session_for(actor, conversation_id).owner_id
+        owner_id = session_for(actor, conversation_id).owner_id
+        if user_id not in (None, owner_id):
+            raise HasheeError("INVALID_REQUEST", "conversation_id: It is another person's than user_id.")
+        user_id = owner_id
     if not user_id:
         raise HasheeError("INVALID_REQUEST", "conversation_id: Give it, or user_id.")
     require_connected(user_id, actor.id)  # Before the lock too, so that a stranger cannot hold it.
@@ -65,11 +68,6 @@ def ask(
         record(actor, "CREATE", "grant.request", request.id, user_id=user_id, agent_id=actor.id, scopes=asked)
         outbox.notify(user_id, "system.grant_requested", actor.id, scopes=asked, **_where(request))
         return request
-
-
-def reject(*, actor: Actor, request_id: UUID, reason: str) -> None:
-    with changing(actor.id) as change:
-        refuse(actor, pending_request(change, actor, request_id), reason)
 
 
 def pending_request(change: Change, actor: Actor, request_id: UUID) -> GrantRequest:

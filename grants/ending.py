@@ -10,7 +10,7 @@ from core.actors import SYSTEM, Actor
 from events import outbox
 from grants import approving, asking, selectors
 from grants.ledger import Ledger
-from grants.models import Grant, GrantScope, ScopeStatus, Wrap
+from grants.models import Grant, GrantScope, RequestStatus, ScopeStatus, Wrap
 from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
 
@@ -28,6 +28,17 @@ def revoke_for_agent(*, actor: Actor, agent_id: UUID) -> None:
     """Everything that this agent holds of this person's."""
     with changing(actor.id) as change:
         _revoke(actor, _unended_grants(change, agent_id))
+
+
+def reject(*, actor: Actor, request_id: UUID, reason: str) -> None:
+    """Turn a request down, or withdraw an approval that the agent has not been told of yet."""
+    with changing(actor.id) as change:
+        request = selectors.request_for(actor, request_id)
+        if request.status != RequestStatus.WRAPPING:
+            asking.refuse(actor, asking.pending_request(change, actor, request_id), reason)
+            return
+        asking.refuse(actor, request, reason)
+        _revoke(actor, [request.grant.id])
 
 
 def end_all(change: Change, actor: Actor, agent_id: UUID | None, reason: str) -> None:

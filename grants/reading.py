@@ -112,7 +112,9 @@ def _serve(ledger: Ledger, state: _State, query: Query) -> dict[str, Any]:
         filters = _filters(query)
         items, position, last_change = _page(ledger, state, query, filters)
         # Counted after the page, so that an item edited meanwhile is in one or the other.
-        if not state.one_time and (last_change is None or last_change > state.wrapped_through):
+        if state.one_time:
+            pending = _edited_since_approval(ledger, state, query, filters)
+        elif last_change is None or last_change > state.wrapped_through:
             reach = Reach(ledger.user_id, ledger.agent_id, query.scope, state.since_ms, state.tags)
             pending = reach.count(state.wrapped_through, filters)
     ledger.log(query.scope, "read", item_count=len(items))
@@ -171,6 +173,14 @@ def _page(ledger: Ledger, state: _State, query: Query, filters: Where) -> _Page:
         for _, _, position, header, body, signature, wrap, _ in rows
     ]
     return _Page(items, rows[-1][0] if more else None, rows[0][-1] if rows else None)
+
+
+def _edited_since_approval(ledger: Ledger, state: _State, query: Query, filters: Where) -> int:
+    """A single pass never gets these. It is told of them, so that it does not take part for the whole."""
+    filters.add("i.change > (SELECT approved_change FROM grants_grant WHERE id = %s)", ledger.grant_id)
+    wrapped = "SELECT 1 FROM message_grants w WHERE w.scope_id = %s AND w.item_id = i.id"
+    filters.add(f"i.id > %s AND EXISTS ({wrapped})", state.served_through, state.id)
+    return Reach(ledger.user_id, ledger.agent_id, query.scope).count(also=filters)
 
 
 def _advance_pass(ledger: Ledger, state: _State, scope_id: str, position: int | None) -> None:

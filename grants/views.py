@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.authentication import actor_of
 from core.api import validated
-from grants import asking, cards, ending, selectors, shapes
+from grants import cards, ending, selectors, shapes
 
 
 @require_safe

@@ -11,6 +11,7 @@ from core.actors import SYSTEM, Actor
 from events.models import Event
 from hashee_sdk import AgentClient, HasheeError, UserClient, new_vault_key
 from hashee_sdk import Event as SentEvent
+from hashee_sdk.messages import Splitter
 from hashee_sdk.scopes import SCOPES
 from tests.factories import UserFactory
 
@@ -66,3 +67,8 @@ def as_sent(event):
     """A stored event as the SDK would be handed it, before it opens a message."""
     fields = {"type": event.type, "payload": event.payload, "created_at": event.created_at}
     return SentEvent(id=event.number, sender_id=str(event.sender_id), **fields)
+
+
+def split_messages(messages, **options):
+    splitter = Splitter(**options)
+    return [splitter.split(message, f"messages[{index}]") for index, message in enumerate(messages)]

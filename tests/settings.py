@@ -15,7 +15,7 @@ os.environ["DATABASE_URL"] = os.environ.get("HASHEE_TEST_DATABASE_URL", "")
 from hashee.settings import *  # noqa: E402, F403
 from hashee.settings import DATABASES  # noqa: E402
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not memory: threads need connections of their own.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 else:

@@ -110,7 +110,10 @@ def put_records(*, actor: Actor, collection: str, uploads: Sequence[Upload]) -> 
 
 def delete_records(*, actor: Actor, collection: str, ids: Sequence[UUID]) -> int:
     with changing(actor.id):
-        return erase(Item.objects.filter(owner_id=actor.id, collection=collection, uid__in=ids))
+        items = Item.objects.filter(owner_id=actor.id, collection=collection, uid__in=ids)
+        if not actor.full_access and items.filter(source=None).exists():  # It may prune what it imported.
+            actor.require_full_access("delete what was not imported")
+        return erase(items)
 
 
 def _row(owner_id: UUID, upload: Upload, position: int | None, revision: int) -> tuple[object, ...]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID, uuid4
 
+import orjson
+
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Header, Json, seal_item
 from hashee_sdk.formats.keys import Identity, PublicKeys
@@ -26,11 +28,15 @@ class Channel:
     writer_id: str
     writer: Identity
     content_key: bytes = field(repr=False)
+    from_start: bool = False
+    """Whether this client sees every message that is written, as when it made the session."""
     splitter: Splitter = field(init=False)
 
     def __post_init__(self) -> None:
         # What a person tells an agent reaches it as typed. Links and exports mask it on their way out.
-        self.splitter = Splitter(mask_secrets=not (self.agent_id and self.writer_id == self.owner_id))
+        self.splitter = Splitter(
+            mask_secrets=not (self.agent_id and self.writer_id == self.owner_id), from_start=self.from_start
+        )
 
     def seal(self, item_id: str, parts: Parts) -> Json:
         time_ms = now_ms() if parts.time_ms is None else parts.time_ms
@@ -59,19 +65,19 @@ class Channel:
         sealed = []
         for index, message in enumerate(messages):
             parts = self.splitter.split(message, where=f"messages.{index}")
-            sealed.append(self.seal(self._item_id(message.get("id")), parts))
+            sealed.append(self.seal(self._item_id(message.get("id"), parts), parts))
         path = f"/v1/sessions/{self.session_id}/messages"
         return [
             each for batch in batches(sealed) for each in api.call("POST", path, {"messages": batch})["ids"]
         ]
 
-    def _item_id(self, given: object) -> str:
-        """A caller's own id always gives the same item id, so that its retry makes no duplicate."""
+    def _item_id(self, given: object, parts: Parts) -> str:
+        """The same id with the same content is a retry. With other content it is another message, and is kept."""
         if given is None:
             return str(uuid4())
-        return str(
-            UUID(bytes=derive(self.content_key, "message-id", self.writer_id, str(given))[:16], version=4)
-        )
+        content = orjson.dumps(tuple(parts), option=orjson.OPT_SORT_KEYS)
+        raw = derive(self.content_key, "message-id", self.writer_id, str(given), content)
+        return str(UUID(bytes=raw[:16], version=4))
 
 
 def unreadable(header: Header, error: HasheeError) -> Json:

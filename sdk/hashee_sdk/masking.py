@@ -33,6 +33,7 @@ _NAMES = (
 )
 _QUOTED = r"""\\"(?:[^"\\\n]|\\[^"\n])*\\"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`\s]+`"""
 
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SECRET_NAME = re.compile(rf"(?:{_NAMES}|(?i:authorization|cookie))\Z")
 _PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})\Z".encode())
 _PLACEHOLDER = re.compile(
@@ -207,6 +208,13 @@ def mask(text: str) -> str:
     """Return `text` with each secret replaced by `MASK`. Masking the result again changes nothing."""
     if len(text) < _SHORTEST_SECRET:
         return text
+    # A terminal's colour codes can split a secret, or hide where it starts. They go only if they hid one.
+    if "\x1b" in text and (bare := _TERMINAL_CODE.sub("", text)) != text and (found := _mask(bare)) != bare:
+        return found
+    return _mask(text)
+
+
+def _mask(text: str) -> str:
     occurring, compiled = _engine()
     data = original = text.encode("utf-8", "surrogatepass")
     for _ in range(_PASSES):

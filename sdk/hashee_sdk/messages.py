@@ -1,7 +1,7 @@
 """The message model: what a message may hold, which part of it is private, and what may be disclosed."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -32,10 +32,11 @@ class Parts(NamedTuple):
 class Splitter:
     """Splits the messages of one session, in order. It remembers which calls return the text of files."""
 
-    def __init__(self, *, mask_secrets: bool = True) -> None:
+    def __init__(self, *, mask_secrets: bool = True, from_start: bool = True) -> None:
+        """Unless it sees the session `from_start`, the result of a call that it missed may be a file: it is withheld."""
         self._mask_secrets = mask_secrets
-        self._private_results: set[str] = set()
-        self._last_calls_private = False
+        self._returns_file: dict[str, bool] = {}
+        self._last_calls_private = self._unseen_private = not from_start
 
     def split(self, message: Mapping[str, Any], where: str = "message") -> Parts:
         given = checks.fields(message, where, _FIELDS)
@@ -70,9 +71,9 @@ class Splitter:
     def _shared_call(self, call: Json) -> Json:
         parsed = parse_arguments(call.get("arguments"))
         arguments, private_result = judge_call(call["name"], parsed)
-        if private_result:
-            self._private_results.add(call.get("id", ""))
-            self._last_calls_private = True
+        self._last_calls_private |= private_result
+        call_id = call.get("id", "")
+        self._returns_file[call_id] = private_result or self._returns_file.get(call_id, False)
         shared = call | {"arguments": arguments}
         if self._mask_secrets:
             shared = mask_json(shared, limits.NESTING + 1)
@@ -83,15 +84,12 @@ class Splitter:
 
     def _is_file_body(self, result: Json) -> bool:
         call_id = result.get("toolCallId")
-        private = call_id in self._private_results if call_id else self._last_calls_private
+        private = (
+            self._returns_file.get(call_id, self._unseen_private) if call_id else self._last_calls_private
+        )
         return bool(result["content"] or result.get("images")) and (
             private or looks_like_file(result["content"])
         )
-
-
-def split_messages(messages: Iterable[Mapping[str, Any]], *, mask_secrets: bool = True) -> Iterator[Parts]:
-    splitter = Splitter(mask_secrets=mask_secrets)
-    return (splitter.split(message, f"messages[{index}]") for index, message in enumerate(messages))
 
 
 def is_image(value: Any) -> bool:

@@ -150,3 +150,18 @@ def test_the_server_refuses_a_consent_that_does_not_fit_the_request(alice, bot, 
     with refused("INVALID_REQUEST", match="statement"):
         submit(spoil(good))
     assert submit(good)["id"] == submit(good)["id"] == good.grant_id
+
+
+def test_an_interrupted_approval_can_be_rejected_but_not_reshaped(alice, bot):
+    alice.add_notes([note("a")])
+    request = ask(bot, alice, KNOWLEDGE, "contacts:read")
+    begun = begin_approval(alice, request)
+    with refused("REQUEST_CLOSED"):
+        alice.approve(request.id, scopes=[KNOWLEDGE])
+
+    alice.reject(request.id, "On second thoughts, no.")
+    alice.catch_up()
+
+    assert alice.grant(begun["id"]).status == "revoked"
+    [response] = events_of(bot, "artifact_response")
+    assert response.payload["payload"] == {"reason": "On second thoughts, no."}

@@ -121,3 +121,8 @@ def test_an_agent_cannot_flood_a_person(alice, bot):
         ask(bot, alice)
     alice.reject(first.id)
     assert ask(bot, alice).status == "pending"
+
+
+def test_a_card_never_goes_to_another_person_than_the_one_named(alice, bob, bot):
+    with refused("INVALID_REQUEST", match="conversation_id"):
+        ask(bot, alice, conversation_id=bob.connect(bot.made.connect_url).conversation_id)

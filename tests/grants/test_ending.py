@@ -188,3 +188,11 @@ def test_a_reset_vault_ends_everything_and_its_new_keys_need_trust(alice, bot):
         read(bot, new)
     bot.trust(anew.id)
     assert titles(read(bot, new)) == ["new"]
+
+
+def test_a_one_time_pass_is_told_of_what_an_edit_took_from_it(alice, bot):
+    first, _ = alice.add_notes([note("a"), note("b")])
+    grant = granted(alice, bot, ONCE)
+    alice.update_note(first, title="edited")
+    page = read(bot, grant)
+    assert (titles(page), page.pending) == (["b"], 1)

@@ -175,16 +175,18 @@ def test_refusals_are_logged_for_ones_own_grant_only(alice, bob, bot, other_bot)
     assert denied == [(KNOWLEDGE, "GRANT_NOT_FOUND"), ("contacts:read", "SCOPE_NOT_GRANTED")]
 
 
-def test_a_disabled_person_is_read_by_nobody_and_a_disabled_agent_reads_nothing(alice, bot):
+def test_a_disabled_person_is_read_by_nobody_and_a_disabled_agent_reads_nothing(alice, bob):
+    bot = cast.agent_of(bob)
+    alice.connect(bot.made.connect_url)
     grant = granted(alice, bot, KNOWLEDGE)
     people.set_user_active(actor=SYSTEM, user_id=alice.user.id, active=False)
     with refused("FORBIDDEN"):
         read(bot, grant)
     people.set_user_active(actor=SYSTEM, user_id=alice.user.id, active=True)
-    alice.disable_agent(bot.id)
+    bob.disable_agent(bot.id)
     with refused("UNAUTHENTICATED"):
         read(bot, grant)
-    alice.enable_agent(bot.id)
+    bob.enable_agent(bot.id)
     read(bot, grant)
     assert actions(alice, grant) == ["granted", "denied", "read"]
 

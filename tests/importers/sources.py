@@ -4,7 +4,8 @@ import json
 
 from hashee_sdk.importers.discover import Discovery
 from hashee_sdk.importers.model import Found, Skip
-from hashee_sdk.messages import disclose, split_messages
+from hashee_sdk.messages import disclose
+from tests.cast import split_messages
 
 
 def write(path, content):

@@ -13,7 +13,7 @@ from hashee_sdk import limits
 from hashee_sdk.importers import json_records
 from hashee_sdk.importers.discover import UNKNOWN_FORMAT, Discovery
 from hashee_sdk.importers.model import Found, UnreadableError
-from hashee_sdk.messages import split_messages
+from tests.cast import split_messages
 from tests.importers.sources import ClaudeLog, chatgpt, loaded, result, skips, use, write
 from tests.importers.test_agent_logs import META, PATCH, event, item, message
 from tests.importers.test_chat_exports import MESSAGES

@@ -51,6 +51,13 @@ def test_login_to_a_new_account_makes_its_vault_key(hashee, server):
     assert config.load_login()["vault_key"] in output
 
 
+def test_login_to_a_new_account_takes_the_key_that_it_is_given(hashee, server, monkeypatch):
+    new = server.account()
+    monkeypatch.setenv("HASHEE_VAULT_KEY", new.vault_key)
+    assert "hvk_" not in hashee("login", server.url, stdin=new.token)
+    assert config.load_login()["vault_key"] == new.vault_key
+
+
 def test_a_bad_login_says_why_and_saves_nothing(hashee, server, account):
     for url, token, key, cause in [
         (server.url, account.token, new_vault_key(), "not this account's vault key"),
@@ -120,6 +127,7 @@ def test_share_refresh_export_and_revoke(hashee, signed_in, account, tmp_path):
     assert hashee("key", session.id).strip() == alice.session_key(session.id)
     hashee("share", session.id, "--revoke")
     assert alice.get_share(session.id) is None
+    assert "no live link" in hashee("share", session.id, "--revoke", fails=True)
 
 
 def test_trust_prints_the_fingerprint_that_it_pinned(hashee, server, account, monkeypatch):

@@ -62,6 +62,7 @@ def test_events_come_in_order_with_their_payloads(alice, bot):
 def test_a_restart_resumes_at_the_event_that_was_in_hand(alice, bot):
     alice.append_messages(bot.conversation_id, [{"role": "USER", "content": str(n)} for n in range(230)])
     assert texts(bot.events(idle_timeout=20), 3) == ["0", "1", "2"]
+    bot.close()
     assert texts(restarted(bot).events(idle_timeout=20), 228) == [str(n) for n in range(2, 230)]
 
 

@@ -117,3 +117,11 @@ def test_json_is_masked_by_key_and_by_value():
 def test_a_value_is_masked_when_its_name_stands_beside_it():
     value = [["db", "--password", "x", "--fast", "y"], {"name": "API_KEY", "value": "z"}]
     assert mask_json(value) == [["db", "--password", MASK, "--fast", "y"], {"name": "API_KEY", "value": MASK}]
+
+
+@pytest.mark.parametrize(
+    "text", [f"\x1b[32msk-{BODY}\x1b[0m", f"DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K={BODY}"]
+)
+def test_colour_codes_hide_no_secret(text):
+    assert BODY not in mask(text)
+    assert mask("\x1b[32m3 passed\x1b[0m") == "\x1b[32m3 passed\x1b[0m"

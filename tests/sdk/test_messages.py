@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from hashee_sdk.file_bodies import WITHHELD
 from hashee_sdk.masking import MASK
-from hashee_sdk.messages import Splitter, disclose, split_messages, step_summary
-from tests.cast import refused
+from hashee_sdk.messages import Splitter, disclose, step_summary
+from tests.cast import refused, split_messages
 
 KEY = "ghp_" + "a1" * 18
 PNG = "data:image/png;base64,AAAA"

@@ -113,3 +113,10 @@ def test_the_sdk_exports_what_it_lists():
         "new_vault_key",
     ]
     assert [name for name in hashee_sdk.__all__ if getattr(hashee_sdk, name)] == names
+
+
+def test_an_ordinary_token_erases_nothing_that_it_did_not_import(alice):
+    ids = alice.add_notes([NOTE])
+    with refused("FORBIDDEN"):
+        cast.person(alice.user, full_access=False).delete_notes(ids)
+    assert len(alice.notes()) == 1

@@ -69,4 +69,7 @@ class AskingApi(ReadingApi):
         return SentRequest.parse(data, client=self)
 
     def _ask(self, body: Json) -> SentRequest:
-        return SentRequest.parse(self.api.call("POST", "/v1/grant-requests", body), client=self)
+        sent = SentRequest.parse(self.api.call("POST", "/v1/grant-requests", body), client=self)
+        if sent.conversation_id:
+            self._pin_conversation(sent.conversation_id, str(body.get("user_id") or sent.user_id).lower())
+        return sent

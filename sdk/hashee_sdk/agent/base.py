@@ -8,6 +8,7 @@ from hashee_sdk import config
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Json
 from hashee_sdk.formats.keys import AgentKey, PublicKeys
+from hashee_sdk.formats.primitives import forged
 from hashee_sdk.transport import Api, checked_id
 
 
@@ -75,5 +76,14 @@ class Base:
     def _offered_keys(self) -> dict[str, Json]:
         return {user["id"]: user["keys"] for user in self.api.call("GET", f"/v1/agents/{self.id}/users")}
 
-    def _pin_file(self, user_id: str) -> str:
-        return f"pins/{self.id}/{checked_id(user_id, 'user_id')}.json"
+    def _pin_conversation(self, conversation_id: str, user_id: str) -> None:
+        """Else the server could say that a conversation is a stranger's, and be sent what was meant for its person."""
+        name = self._pin_file(conversation_id, "conversations")
+        if (pinned := config.load(name)) is None:
+            config.save(name, user_id)
+        elif pinned != user_id:
+            raise forged("conversation")
+
+    def _pin_file(self, pinned_id: str, kind: str = "people") -> str:
+        # By the agent's key rather than its id, which the server could change to be rid of the pins.
+        return f"pins/{self._key.public.sign.hex()}/{kind}/{checked_id(pinned_id, 'id')}.json"

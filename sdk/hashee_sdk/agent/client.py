@@ -52,17 +52,17 @@ class AgentClient(AskingApi, TalkingApi):
         self._stop()
 
     def close(self) -> None:
+        """The event in hand, if any, comes again: only a `with` block that ends cleanly shows that it was dealt with."""
         self.stop()
-        with suppress(HasheeError):  # Then the last event comes once more.
-            self.feed.acknowledge()
         self.api.http.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
-        if error_type:
-            self.feed.handed_over = 0  # The event in hand may not have been dealt with.
+        if not error_type:
+            with suppress(HasheeError):  # Then the last event comes once more.
+                self.feed.acknowledge()
         self.close()
 
     @cached_property

@@ -51,11 +51,9 @@ class TalkingApi(Base):
     def _enter(self, doorway: Json) -> Channel:
         session_id, user_id = doorway["id"], doorway["userId"]
         owner = self._pinned(user_id, doorway["userKeys"])
-        known = self._channels.get(session_id)
-        if known and known.owner_id == user_id:
+        if (known := self._channels.get(session_id)) and known.owner_id == user_id:
             return known
-        if known:
-            raise forged("session")
+        self._pin_conversation(session_id, user_id)
         content_key = open_content_key(self._pair_key(owner), session_id, unb64(doorway["keyBox"]))
         if len(self._channels) >= _OPEN_CHANNELS:
             self._channels.clear()
@@ -70,15 +68,25 @@ class TalkingApi(Base):
             with suppress(HasheeError):  # First contact. Changed keys are refused where they would be used.
                 self._pinned(event.sender_id, event.payload["user_keys"])
         if event.type != "message.new":
-            yield event
+            yield self._vouched(event)
             return
         opened = self._open_announced(event)
         if opened and opened.type == "message.refused":
             logger.warning("A message from %s was refused: %s", event.sender_id, opened.payload["reason"])
-            yield opened
+            yield self._vouched(opened)
             opened = self._open_announced(event)  # The handler may have called `trust`.
         if opened and opened.type == "message.new":
             yield opened
+
+    def _vouched(self, event: Event) -> Event:
+        """An event that ties its sender to someone else's conversation gives the handler nowhere to reply."""
+        try:
+            if conversation_id := event.payload.get("conversation_id"):
+                self._pin_conversation(conversation_id, event.sender_id)
+        except HasheeError:
+            logger.warning("Event %d names a conversation that is not its sender's.", event.id)
+            return replace(event, payload=event.payload | {"conversation_id": None})
+        return event
 
     def _open_announced(self, event: Event) -> Event | None:
         try:
@@ -86,11 +94,8 @@ class TalkingApi(Base):
             channel, sealed = self._enter(data["session"]), SealedItem.from_wire(data["message"])
             sealed.verify(channel.owner_keys)
             header = Header.decode(sealed.header)
-            if (header.role, header.owner_id, header.session_id) != (
-                "USER",
-                event.sender_id,
-                channel.session_id,
-            ):
+            is_senders = channel.owner_id == header.owner_id == header.writer_id == event.sender_id
+            if not (is_senders and (header.role, header.session_id) == ("USER", channel.session_id)):
                 raise forged("message")
             content = open_body(
                 item_key(slot_key(channel.content_key, header.item_id), sealed.header), sealed.body

@@ -47,7 +47,7 @@ def approve(
 
     client = person()
     asked = client.request(_request_id(client, request))
-    picks = _picks(asked, scope, days, tag)
+    picks = _picks(asked, scope, days, tag) if scope or tag or days is not None else None
     if asked.status == "pending":
         terms = "".join(f"\n  {_in_words(choice)}" for choice in choose(asked, picks))
         print(f"{plain(asked.agent_name)} asks: {plain(asked.reason)}{terms}", file=sys.stderr)

@@ -82,6 +82,19 @@ def session_from_last(client: "UserClient", *, yes: bool = False) -> str:
     return session_from_path(client, path)
 
 
+def sessions_of(client: "UserClient", path: str | None) -> Iterator[str]:
+    """The ids that a transcript, or else each of this folder's from the newest, has if it was imported."""
+    from hashee_sdk.importers.files import READ_ERRORS
+    from hashee_sdk.importers.pipeline import namer
+    from hashee_sdk.importers.recent import transcripts_for
+
+    name = namer(client)
+    for each in [Path(path)] if path else transcripts_for(Path.cwd().resolve()):
+        with suppress() if path else suppress(HasheeError, *READ_ERRORS):
+            found = _only_conversation(each)
+            yield from filter(None, (name(found.key), found.original_id))
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():

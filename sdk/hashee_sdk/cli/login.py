@@ -19,11 +19,9 @@ def login(
 
     url = url.rstrip("/")
     token = _secret("HASHEE_TOKEN", f"Make a token at {url}/settings/tokens/ and paste it here")
-    stranger = UserClient(url, token=token)
-    if stranger.account["keys"]:
-        vault_key = _secret("HASHEE_VAULT_KEY", "Your vault key (hvk_...)")
-    else:
-        vault_key = new_vault_key()
+    is_new = not (os.environ.get("HASHEE_VAULT_KEY") or UserClient(url, token=token).account["keys"])
+    vault_key = new_vault_key() if is_new else _secret("HASHEE_VAULT_KEY", "Your vault key (hvk_...)")
+    if is_new:  # Shown first, so that no key is ever enrolled unseen.
         print(
             f"This account is new, so here is its vault key. Save it: nobody can recover it.\n\n  {vault_key}\n"
         )

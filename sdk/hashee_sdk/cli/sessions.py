@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,16 +63,19 @@ def share(
     if revoke and (refresh or public is not None):
         raise HasheeError("INVALID_REQUEST", "--revoke goes with neither --refresh nor --public.")
     client = person()
-    if not target:
-        session_id = importing.session_from_last(client, yes=yes or revoke)
-    elif Path(target).exists() or not set(target.lower()) <= set("0123456789abcdef-"):
-        session_id = importing.session_from_path(client, Path(target))
-    else:
-        session_id = _session_id(client, target)
+    is_path = target and (Path(target).exists() or not set(target.lower()) <= set("0123456789abcdef-"))
     if revoke:
-        client.revoke_share(session_id)
-        print("The link is revoked.")
+        ids = (
+            [_session_id(client, target)] if target and not is_path else importing.sessions_of(client, target)
+        )
+        _revoke_first_link(client, ids)
         return
+    if not target:
+        session_id = importing.session_from_last(client, yes=yes)
+    else:
+        session_id = (
+            importing.session_from_path(client, Path(target)) if is_path else _session_id(client, target)
+        )
     link = client.share(session_id, public_days=public) if public is not None or not refresh else None
     if refresh or not link:
         link = client.refresh_share(session_id)
@@ -107,6 +111,24 @@ def key(session: SessionId) -> None:
 
 def _session_id(client: "UserClient", given: str) -> str:
     return resolve(given, lambda: (session.id for session in client.sessions()), "session")
+
+
+def _revoke_first_link(client: "UserClient", session_ids: Iterable[str]) -> None:
+    """It fails if there is none: a wrong guess must not pass for a revoke."""
+    from hashee_sdk.transport import checked_id
+
+    for session_id in session_ids:
+        try:
+            link = client.api.call("GET", f"/v1/sessions/{checked_id(session_id, 'ID')}/share")
+        except HasheeError as error:
+            if error.code != "NOT_FOUND":
+                raise
+            continue
+        if link:
+            client.revoke_share(session_id)
+            print(f"The link to session {session_id} is revoked.")
+            return
+    raise HasheeError("SHARE_NOT_FOUND", "There is no live link to revoke. The home page lists yours.")
 
 
 def _about(link: "Share") -> str:

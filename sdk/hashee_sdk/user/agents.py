@@ -13,7 +13,7 @@ from hashee_sdk.messages import Parts
 from hashee_sdk.results import Agent, Connection, NewAgent
 from hashee_sdk.transport import checked_id
 from hashee_sdk.user.base import Base
-from hashee_sdk.user.wrapping import remember_revoked
+from hashee_sdk.user.wrapping import remember_closed
 
 _CONNECT_URL = re.compile(rf"/agents/({UUID_PATTERN.pattern})/connect/?#([0-9a-f]{{64}})$")
 
@@ -69,12 +69,12 @@ class AgentsApi(Base):
     def disconnect(self, agent_id: str) -> None:
         """End the relation, and with it the agent's grants and waiting requests."""
         for grant in self.api.call("GET", "/v1/grants", query={"agent_id": checked_id(agent_id, "agent_id")}):
-            remember_revoked(grant["id"])
+            remember_closed(grant["id"])
         self.api.call("DELETE", f"{_path(agent_id)}/relation")
 
-    def channel(self, session_id: str, agent_id: str = "") -> Channel:
+    def channel(self, session_id: str, agent_id: str = "", *, from_start: bool = True) -> Channel:
         key = self.vault.content_key(session_id, agent_id)
-        return Channel(session_id, self.id, self.vault.public, agent_id, self.id, self.vault, key)
+        return Channel(session_id, self.id, self.vault.public, agent_id, self.id, self.vault, key, from_start)
 
     def _relation(self, agent_id: str) -> Relation:
         """The agent's keys as this person signed them, never as the server has them."""

@@ -14,7 +14,7 @@ from hashee_sdk.results import Grant, LogRow, Request
 from hashee_sdk.scopes import CONVERSATIONS, DEFAULT_DAYS, PERMANENT, SCOPES, default_lookback_days
 from hashee_sdk.transport import checked_id
 from hashee_sdk.user.agents import AgentsApi
-from hashee_sdk.user.wrapping import remember_revoked, wrap_pending
+from hashee_sdk.user.wrapping import remember_closed, wrap_pending
 
 ScopeChoice = str | Mapping[str, Any]
 
@@ -51,6 +51,10 @@ class GrantsApi(AgentsApi):
         """
         asked = request if isinstance(request, Request) else self.request(request)
         if asked.status == "wrapping" and asked.grant_id:
+            if scopes is not None:
+                raise HasheeError(
+                    "REQUEST_CLOSED", "This approval is signed already. Resume it as it is, or reject it."
+                )
             grant_id, total = asked.grant_id, 0
         else:
             made = self.api.call(
@@ -72,7 +76,11 @@ class GrantsApi(AgentsApi):
         return self.grant(grant_id)
 
     def reject(self, request_id: str, reason: str = "") -> None:
+        """It withdraws an interrupted approval too."""
+        begun = self.request(request_id).grant_id
         self.api.call("POST", f"{request_path(request_id)}/reject", {"reason": reason})
+        if begun:
+            remember_closed(begun)
 
     def grants(self) -> list[Grant]:
         """Ended ones too, the newest first."""
@@ -84,7 +92,7 @@ class GrantsApi(AgentsApi):
     def revoke(self, grant_id: str, *, scope: str | None = None) -> Grant:
         """End one scope, or all. It needs no vault key."""
         ended = self.api.call("DELETE", _grant_path(grant_id), query={"scope": scope})
-        remember_revoked(grant_id, scope)
+        remember_closed(grant_id, scope)
         return _seen(ended)
 
     def access_log(
@@ -192,6 +200,7 @@ def _grant_path(grant_id: str) -> str:
 def _seen(data: Json) -> Grant:
     grant = Grant.parse(data)
     for scope in grant.scopes:
-        if scope.status == "revoked":
-            remember_revoked(grant.id, scope.id)
+        # A one-time scope has all its keys once it is active.
+        if scope.status == "revoked" or (scope.one_time and grant.status != "wrapping"):
+            remember_closed(grant.id, scope.id)
     return grant

@@ -115,7 +115,7 @@ class SessionsApi(AgentsApi):
         """The session's agent decides its key, so that is taken from the signed title, and not from the server."""
         if session_id not in self._channels:
             header, _ = self._open_title(self._fetch_session(session_id))
-            self._channels[session_id] = self.channel(header.session_id, header.agent_id)
+            self._channels[session_id] = self.channel(header.session_id, header.agent_id, from_start=False)
         return self._channels[session_id]
 
     def _fetch_session(self, session_id: str) -> Json:

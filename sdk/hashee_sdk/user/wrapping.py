@@ -14,7 +14,7 @@ from hashee_sdk.transport import Api, checked_id
 WHOLE_GRANT = "all"
 
 
-def remember_revoked(grant_id: str, scope_id: str | None = None) -> None:
+def remember_closed(grant_id: str, scope_id: str | None = None) -> None:
     """From now on this machine wraps nothing for the scope, whatever a server says of it."""
     if (scope_id is None or scope_id in SCOPES) and not config.load(_marker(grant_id, scope_id)):
         config.save(_marker(grant_id, scope_id), True)
@@ -54,10 +54,10 @@ def wrap_pending(
 def _wrap(vault: VaultKey, owner_id: str, job: Json) -> list[tuple[int, bytes]]:
     consent = Consent.verified(unb64(job["statement"]), unb64(job["signature"]), vault.public)
     term = consent.term(job["scope"])
-    revoked = config.load(_marker(consent.grant_id, None)) or config.load(
+    closed = config.load(_marker(consent.grant_id, None)) or config.load(
         _marker(consent.grant_id, term.scope_id)
     )
-    if revoked or not job["headers"] or (consent.owner_id, consent.grant_id) != (owner_id, job["grant_id"]):
+    if closed or not job["headers"] or (consent.owner_id, consent.grant_id) != (owner_id, job["grant_id"]):
         raise forged("consent")
     scope_key, now, envelopes = vault.scope_key(consent.digest, term.scope_id), now_ms(), []
     for revision, header in job["headers"]:
@@ -68,4 +68,4 @@ def _wrap(vault: VaultKey, owner_id: str, job: Json) -> list[tuple[int, bytes]]:
 
 
 def _marker(grant_id: str, scope_id: str | None) -> str:
-    return f"revoked/{checked_id(grant_id, 'grant_id')}.{(scope_id or WHOLE_GRANT).replace(':', '-')}"
+    return f"closed/{checked_id(grant_id, 'grant_id')}.{(scope_id or WHOLE_GRANT).replace(':', '-')}"
