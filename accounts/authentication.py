@@ -30,7 +30,8 @@ def still_valid(credentials: set[str]) -> set[str]:
     """Those of `credentials` that would still be let in."""
     logins = {name: name.split(":")[1:] for name in credentials if name.startswith(_LOGIN)}
     live = Token.objects.filter(
-        Q(user__is_active=True) | Q(agent__is_active=True), id__in=credentials - logins.keys()
+        Q(user__is_active=True) | Q(agent__is_active=True, agent__maker__is_active=True),
+        id__in=credentials - logins.keys(),
     )
     valid = {str(token_id) for token_id in live.values_list("id", flat=True)}
     if logins:

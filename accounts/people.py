@@ -56,7 +56,7 @@ def update_public_profile(*, actor: Actor, display_name: str, bio: str) -> None:
 
 
 def set_user_active(*, actor: Actor, user_id: UUID, active: bool) -> None:
-    """A disabled person cannot sign in, and their grants and links serve nothing until they are enabled."""
+    """Until they are enabled, a person cannot sign in, and their grants, links and own agents do nothing."""
     require_admin(actor)
     if user_id == actor.id:
         raise HasheeError("FORBIDDEN", "You cannot disable your own account.")

@@ -16,12 +16,13 @@ from core.actors import Actor
 from hashee_sdk.errors import HasheeError
 
 _LAST_USE_PRECISION = timedelta(minutes=5)
+# An agent counts only while its maker does, since the maker holds its token.
 _FIND = sql.Prepared("""
     SELECT t.id, t.user_id, t.agent_id, t.full_access, t.last_used_at
     FROM accounts_token t
-    LEFT JOIN accounts_user u ON u.id = t.user_id
     LEFT JOIN accounts_agent a ON a.id = t.agent_id
-    WHERE t.digest = %s AND (u.is_active OR a.is_active)
+    JOIN accounts_user u ON u.id = COALESCE(t.user_id, a.maker_id)
+    WHERE t.digest = %s AND u.is_active AND (a.id IS NULL OR a.is_active)
 """)
 
 

@@ -70,6 +70,7 @@ def database(folder: Path) -> dict[str, Any]:
     else:
         _make_once(Path(config["NAME"]), _start_write_ahead_log)
     if config.get("ENGINE") == "django.db.backends.sqlite3":
+        config["ENGINE"] = "core.sqlite"
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 10,

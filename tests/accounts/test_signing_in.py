@@ -9,12 +9,15 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts import people
+from accounts import people, tokens
+from accounts.authentication import still_valid
 from accounts.cache import purge_memos
 from accounts.models import SignInMemo
 from core.actors import SYSTEM
 from tests.accounts.visitors import name_in, signing_in, whole_database
+from tests.cast import refused
 from tests.factories import PASSWORD
+from tests.servers import granted
 
 pytestmark = pytest.mark.usefixtures("alice")
 TOO_MANY = "Too many failed login attempts"
@@ -30,6 +33,21 @@ def test_a_disabled_person_is_turned_away(alice):
     browser = signing_in("alice")
     assert name_in(browser) is None
     assert "disabled" in browser.get(browser.answer.url).text
+
+
+def test_disabling_a_person_stops_the_agents_that_they_made_for_everyone(alice, bob, bot):
+    bob.connect(bot.made.connect_url)
+    read = {"user_id": bob.id, "grant_id": granted(bob, bot, "profile:read").id, "scope": "profile:read"}
+    stream = {tokens.authenticate(bot.made.token).credential}
+
+    people.set_user_active(actor=SYSTEM, user_id=alice.user.id, active=False)
+    with refused("UNAUTHENTICATED"):
+        bot.read_user_data(**read)
+    assert still_valid(stream) == set()
+
+    people.set_user_active(actor=SYSTEM, user_id=alice.user.id, active=True)
+    assert len(bot.read_user_data(**read)) == 1
+    assert still_valid(stream) == stream
 
 
 @pytest.mark.parametrize(("asked", "given"), [("/notes/", "/notes/"), ("//elsewhere.invalid/", "/")])
