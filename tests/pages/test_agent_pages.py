@@ -8,13 +8,20 @@ import pytest
 import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.html import strip_tags
 
 from grants import wording
 from hashee_sdk.scopes import SCOPES
 from tests.cast import agent_of
 from tests.servers import granted
+
+
+@pytest.fixture(autouse=True)
+def _english():
+    """A request leaves its language active on the thread."""
+    with translation.override("en"):
+        yield
 
 
 def words(response):
