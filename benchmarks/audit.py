@@ -173,7 +173,7 @@ def time_proofs(person):
 def time_verify(server):
     from audit import tree
 
-    size, started = tree.stored_size(), time.perf_counter()
+    size, started, used = tree.stored_size(), time.perf_counter(), sum(os.times()[2:4])
     # The child reports its own peak: on Linux, its rusage would begin at this process's.
     script = "import runpy; runpy.run_path('manage.py', run_name='__main__');"
     script += "print(open('/proc/self/status').read())"
@@ -188,6 +188,7 @@ def time_verify(server):
     assert done.returncode == 0, done
     peak = int(done.stdout.partition("VmHWM:")[2].split()[0]) // 1024
     print(f"audit verify: {size:,} entries in {taken:.1f} s, {size / taken:,.0f} rows/s, {peak} MiB at most")
+    print(f"audit verify: {sum(os.times()[2:4]) - used:.1f} s of its own processor time")
 
 
 def time_lag(server, reads, seconds=8):
@@ -229,10 +230,13 @@ def time_slowdown(path, headers, rounds=10):
     environ = RequestFactory(SERVER_NAME="localhost", headers=headers).get(path).environ
     sealing, done, rates = threading.Event(), threading.Event(), {False: [], True: []}
 
+    cpu = {"reader": 0.0}  # On a busy machine, rates differ by more than sealing costs.
+
     def sealer():
         while not done.wait(TICK_S):
             if sealing.is_set():
                 seal_pending()
+        cpu["sealer"] = time.thread_time()
         connection.close()
 
     thread = threading.Thread(target=sealer)
@@ -240,16 +244,18 @@ def time_slowdown(path, headers, rounds=10):
     for on in [False, True] * rounds:
         seal_pending()
         sealing.set() if on else sealing.clear()
-        count, started = 0, time.perf_counter()
+        count, started, used = 0, time.perf_counter(), time.thread_time()
         while time.perf_counter() - started < 2 * TICK_S:
             count += application(dict(environ), lambda *_: None).status_code == 200
         rates[on].append(count / (time.perf_counter() - started))
+        cpu["reader"] += (time.thread_time() - used) * on
     done.set()
     thread.join()
     without, with_ = (statistics.median(rates[on]) for on in (False, True))
     print(
         f"one reader: {without:,.0f} reads/s, and {with_:,.0f} beside the sealer ({with_ / without - 1:+.1%})"
     )
+    print(f"the sealer uses {cpu['sealer'] / cpu['reader']:.1%} as much processor time as the reader")
 
 
 def main():
