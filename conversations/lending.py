@@ -1,12 +1,9 @@
 """The one place where the server opens a session. It has no key: the owner lends one for a request."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
-
-import orjson
 
 from conversations import rounds, selectors
 from conversations.models import Session
@@ -20,9 +17,6 @@ from hashee_sdk.times import rfc3339
 
 HEADER = "Hashee-Session-Key"
 HEADER_HELP = {HEADER: "The session's key, lent for this request. `hashee key ID` prints it."}
-
-# In JSON. The first branch steps over an escaped backslash, after which "u001b" is ordinary text.
-_TERMINAL_CODE = re.compile(rb"(\\\\)|\\u001b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,15 +62,15 @@ def open_session(*, actor: Actor, session_id: UUID, lent_key: str | None) -> Ope
 
 
 def open_title(slot: bytes, header: bytes, body: bytes) -> Title:
-    plain = _without_colours(open_body(item_key(slot, header), body))
+    plain = open_body(item_key(slot, header), body)
     return Title(mask(str(plain.get("title", ""))), mask(str(plain.get("agentName", ""))))
 
 
 def open_message(slot: bytes, message: rounds.Message) -> dict[str, Any]:
     """A message as a share or an export may show it."""
     try:
-        plain = _without_colours(open_body(item_key(slot, message.header), message.body))
-    except (HasheeError, orjson.JSONEncodeError):
+        plain = open_body(item_key(slot, message.header), message.body)
+    except HasheeError:
         plain = {}  # One message that an agent sealed wrongly must not close the rest.
     return {"id": message.id, "role": message.role, "createdAt": rfc3339(message.time_ms), **disclose(plain)}
 
@@ -86,9 +80,3 @@ def walk(opened: Opened, after_id: int = 0) -> Iterator[dict[str, Any]]:
     for batch in rounds.batches(opened.session.id, after_id):
         for message in batch:
             yield open_message(opened.slot_key(Header.decode(message.header).item_id), message)
-
-
-def _without_colours(plain: dict[str, Any]) -> dict[str, Any]:
-    """A terminal's colour codes mean nothing to a reader, and would hide a secret from the masking."""
-    data = orjson.dumps(plain)
-    return orjson.loads(_TERMINAL_CODE.sub(rb"\1", data)) if rb"\u001b" in data else plain

@@ -4,6 +4,7 @@ Joined here and not in a template, which would cost more for each message than d
 Every value passes through `escape` or `Prose`. `web/sessions/transcript.ts` draws the same classes.
 """
 
+import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from html import escape
@@ -22,6 +23,7 @@ Message = dict[str, Any]
 LONG_RUN = 12
 """A run of more steps than this shows its first few, and folds the rest."""
 _FIRST_FEW = 6
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass(slots=True)
@@ -142,7 +144,7 @@ def _value(value: Any) -> str:
         return f'<i class="aside">{escape(gettext("File contents are not shared."))}</i>'
     if not isinstance(value, str):
         value = orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
-    return escape(value)
+    return escape(_TERMINAL_CODES.sub("", value))
 
 
 def _result(result: Message) -> str:
