@@ -64,8 +64,13 @@ class Holding:
 
     @property
     def name(self) -> str:
-        """How the browser remembers a revoked scope."""
+        """How the browser remembers a closed scope."""
         return f"{self.grant_id}/{self.scope}"
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it may get no more keys. A one-time scope has all of its own once it is active."""
+        return self.status == ScopeStatus.REVOKED or (self.one_time and not self.unfinished)
 
 
 def live(actor: Actor, now: datetime, agent_id: UUID | None = None) -> list[Holding]:

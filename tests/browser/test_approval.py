@@ -159,9 +159,10 @@ def test_rejecting_after_an_interrupted_approval_withdraws_it(page, person, bot)
     approve(page)
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.get_by_role("button", name="Reject…").click()
+    page.get_by_label("Tell the agent why").fill("Second thoughts")
     page.get_by_role("button", name="Reject the request").click()
     expect(page.locator(".approval header .badge")).to_have_text("Rejected")
-    assert request.wait(5) is None
+    assert (request.wait(5), bot.request(request.id).reject_reason) == (None, "Second thoughts")
 
 
 def test_a_click_that_dismisses_the_rejection_does_not_approve(page, person, bot):

@@ -216,6 +216,20 @@ def test_a_scope_seen_revoked_is_never_wrapped_again(page, person, bot, exchange
     assert exchange.keys_given_for(page, job) == []
 
 
+@pytest.mark.parametrize("finished", ["here", "elsewhere"])
+def test_a_finished_one_time_scope_gets_no_key_to_a_later_edit(page, person, bot, exchange, finished):
+    grant = granted(person.client, bot, {"id": "knowledge:read", "duration_days": 0})
+    once = Term.of("knowledge:read", now_ms(), 0, 0)
+    exchange.consent = exchange.consent._replace(grant_id=grant.id, issued_ms=now_ms(), terms=(once,))
+    if finished == "here":
+        assert len(exchange.keys_given_for(page, exchange.job("knowledge:read", exchange.work.header))) == 1
+        page.wait_for_function("() => Object.keys(localStorage).some((name) => name.includes('closed'))")
+    else:
+        page.goto(f"/agents/{bot.id}/")
+    edited = Header.decode(exchange.work.header)._replace(salt=bytes(16)).encode()
+    assert exchange.keys_given_for(page, exchange.job("knowledge:read", edited)) == []
+
+
 def test_a_note_rewritten_by_a_holder_of_its_key_is_not_shown(page, person):
     person.client.add_notes([{"title": "Genuine"}, {"title": "Pay Bob"}])
 

@@ -4,7 +4,7 @@ import { type Bytes, b64 } from "../formats/primitives";
 import { api } from "./api";
 import type { Relation } from "./relations";
 import type { Vault } from "./sealing";
-import { revoked } from "./storage";
+import { closed } from "./storage";
 
 /** One scope, as the person wants it. */
 export interface Choice {
@@ -53,9 +53,7 @@ export async function consentTo(
 /** Turn a request down. An approval of it that was interrupted is withdrawn, or it would resume by itself. */
 export async function reject(requestId: string, reason: string): Promise<void> {
   const path = `/v1/grant-requests/${requestId}`;
-  const asked = await api<{ status: string; grant_id: string; scopes: { id: string }[] }>("GET", path);
-  if (asked.status === "wrapping") {
-    for (const { id } of asked.scopes) revoked.add(`${asked.grant_id}/${id}`);
-    await api("DELETE", `/v1/grants/${asked.grant_id}`);
-  } else await api("POST", `${path}/reject`, { body: { reason } });
+  const asked = await api<{ grant_id: string | null; scopes: { id: string }[] }>("GET", path);
+  await api("POST", `${path}/reject`, { body: { reason } });
+  if (asked.grant_id) for (const { id } of asked.scopes) closed.add(`${asked.grant_id}/${id}`);
 }

@@ -10,6 +10,7 @@ import { onEvent } from "./events";
 import { parseTags } from "./record-form";
 import { pinnedAgent } from "./relations";
 import type { Vault } from "./sealing";
+import { closed } from "./storage";
 import { localizeTimes } from "./time";
 import { unlock } from "./vault";
 import { wrapGrant } from "./wrapping";
@@ -45,6 +46,7 @@ async function refresh(card: HTMLElement): Promise<void> {
 
 function draw(card: HTMLElement): void {
   localizeTimes(card);
+  closed.addShown(card);
   if (card.dataset.status === "pending") {
     void offerApproval(card);
     offerRejection(card);

@@ -1,7 +1,7 @@
 // What this browser remembers. None of it needs libsodium, so every page can forget it.
 
 const VAULT = "hashee.vault";
-const REVOKED = "hashee.revoked:";
+const CLOSED = "hashee.closed:";
 const FINGERPRINT = "hashee.fingerprint:";
 
 export const storedKey = {
@@ -19,11 +19,18 @@ export const storedKey = {
   },
 };
 
-/** Scopes, as `grant/scope`, that this browser has seen revoked. Kept past sign-out: no server may revive one. */
-export const revoked = {
-  has: (name: string) => localStorage.getItem(REVOKED + name) !== null,
+/**
+ * Scopes, as `grant/scope`, that get no more keys from this browser: those seen revoked, and one-time scopes
+ * that have all theirs. Kept past sign-out, since no server may revive one.
+ */
+export const closed = {
+  has: (name: string) => localStorage.getItem(CLOSED + name) !== null,
   add(names: string): void {
-    for (const name of names.match(/\S+/g) ?? []) localStorage.setItem(REVOKED + name, "");
+    for (const name of names.match(/\S+/g) ?? []) localStorage.setItem(CLOSED + name, "");
+  },
+  addShown(within: ParentNode): void {
+    for (const row of within.querySelectorAll<HTMLElement>("[data-closed]"))
+      closed.add(row.dataset.closed ?? "");
   },
 };
 

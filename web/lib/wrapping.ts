@@ -1,12 +1,12 @@
 // Hands agents the keys of the items that the person's own signed consents cover, and of no others.
 
-import { scopeKeyOf, termOf, verifiedConsent, wrapIfCovered } from "../formats/consent";
+import { scopeKeyOf, type Term, termOf, verifiedConsent, wrapIfCovered } from "../formats/consent";
 import { forged } from "../formats/errors";
 import { b64, unb64 } from "../formats/primitives";
 import { api } from "./api";
 import { explain, text, toast } from "./dom";
 import type { Vault } from "./sealing";
-import { revoked } from "./storage";
+import { closed } from "./storage";
 
 interface ScopeOfGrant {
   grant_id: string;
@@ -52,6 +52,7 @@ function inTurn(job: () => Promise<void>): Promise<void> {
 
 async function exchange(vault: Vault, grantId: string | null): Promise<void> {
   const refused = new Map<string, ScopeOfGrant>();
+  const oneTime = new Set<string>();
   let done: (ScopeOfGrant & { envelopes: ByRevision })[] = [];
   let work: Work[];
   do {
@@ -62,29 +63,34 @@ async function exchange(vault: Vault, grantId: string | null): Promise<void> {
     done = work.flatMap((job) => {
       const { grant_id, scope } = job;
       try {
-        return { grant_id, scope, envelopes: wrap(vault, job) };
+        const { term, envelopes } = wrap(vault, job);
+        if (term.oneTime) oneTime.add(nameOf(job));
+        return { grant_id, scope, envelopes };
       } catch {
         refused.set(nameOf(job), { grant_id, scope }); // The other scopes are still served.
         return [];
       }
     });
   } while (work.length);
+  // An edit may keep its item's time, and so would still look covered.
+  for (const name of oneTime) closed.add(name);
   if (refused.size) throw forged("list of items to wrap");
 }
 
 const nameOf = ({ grant_id, scope }: ScopeOfGrant) => `${grant_id}/${scope}`;
 
-function wrap(vault: Vault, job: Work): ByRevision {
+function wrap(vault: Vault, job: Work): { term: Term; envelopes: ByRevision } {
   const consent = verifiedConsent(unb64(job.statement), unb64(job.signature), vault.public);
   // Under another grant's id, a revoked consent would pass for a live one.
   const isAsSaid = consent.ownerId === vault.ownerId && consent.grantId === job.grant_id;
-  if (!isAsSaid || revoked.has(nameOf(job)) || !job.headers.length) throw forged("consent");
+  if (!isAsSaid || closed.has(nameOf(job)) || !job.headers.length) throw forged("consent");
   const term = termOf(consent, job.scope);
   const scopeKey = scopeKeyOf(vault, consent, job.scope);
   const now = Date.now();
-  return job.headers.map(([revision, header]) => {
+  const envelopes: ByRevision = job.headers.map(([revision, header]) => {
     const envelope = wrapIfCovered(vault, consent, term, scopeKey, unb64(header), now);
     if (!envelope) throw forged("header");
     return [revision, b64(envelope)];
   });
+  return { term, envelopes };
 }

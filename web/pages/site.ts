@@ -1,7 +1,7 @@
 // Runs on every page. Each page works without it, except for what needs the vault key.
 
-import { find, findAll, text, toast } from "../lib/dom";
-import { carryFingerprint, revoked, storedKey } from "../lib/storage";
+import { find, text, toast } from "../lib/dom";
+import { carryFingerprint, closed, storedKey } from "../lib/storage";
 import { localizeTimes } from "../lib/time";
 
 async function copy(button: HTMLElement): Promise<void> {
@@ -37,12 +37,12 @@ document.addEventListener("submit", (event) => {
   const { dataset } = event.target as HTMLFormElement;
   if (dataset.confirm && !confirm(dataset.confirm)) return event.preventDefault();
   if ("signOut" in dataset) storedKey.forget();
-  revoked.add(dataset.revokes ?? "");
+  closed.add(dataset.revokes ?? "");
 });
 
 localizeTimes();
 carryFingerprint();
-for (const row of findAll("[data-revoked]")) revoked.add(row.dataset.revoked ?? "");
+closed.addShown(document);
 
 // An error page does not know who is signed in, and so has no say.
 const { user } = document.body.dataset;
