@@ -114,12 +114,16 @@ class Invitation(models.Model):
     """A link that makes one account. Only its digest is kept."""
 
     digest = models.CharField(max_length=64, unique=True)
-    makes_admin = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField()
+    makes_admin = models.BooleanField(_("makes an admin"), default=False)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+    expires_at = models.DateTimeField(_("ends"))
+
+    class Meta:
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
 
     def __str__(self) -> str:
-        return f"Invitation {self.pk}"
+        return _("Invitation %(number)s") % {"number": self.pk}
 
 
 class ResetLink(models.Model):

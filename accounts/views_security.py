@@ -128,7 +128,8 @@ def new_token(request: HttpRequest) -> HttpResponse:
         return render(request, "accounts/new_token.html", {"form": form})
     # Shown in this very answer: a redirect would have to keep it in a cookie or the database meanwhile.
     token = tokens.create_personal_token(actor=actor, user_id=actor.id, **form.cleaned_data)
-    return render(request, "accounts/token_made.html", {"token": token, "url": absolute_url("", request)})
+    url = absolute_url("/", request).removesuffix("/")
+    return render(request, "accounts/token_made.html", {"token": token, "url": url})
 
 
 @require_POST

@@ -28,10 +28,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
-                ("makes_admin", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("expires_at", models.DateTimeField()),
+                ("makes_admin", models.BooleanField(default=False, verbose_name="makes an admin")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="created"),
+                ),
+                ("expires_at", models.DateTimeField(verbose_name="ends")),
             ],
+            options={"verbose_name": "invitation", "verbose_name_plural": "invitations"},
         ),
         migrations.CreateModel(
             name="User",

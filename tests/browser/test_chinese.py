@@ -155,7 +155,6 @@ def test_every_page_of_a_full_account(admin, new_page):
     assert [*found, *chain(*pages.values())] == []
 
 
-@pytest.mark.xfail(strict=True, reason="The apps' names and the invitations are not marked for translation.")
 def test_every_page_of_the_admin(admin, new_page):
     page = new_page(**PHONE)
     page.goto("/admin/")
@@ -183,6 +182,7 @@ def test_signing_up_and_in_with_every_mistake(server, new_page):
 
     page.goto("/settings/tokens/new/")
     found += submit(page, name="笔记本电脑")
+    expect(page.get_by_text(f"hashee login {server.url}", exact=True)).to_be_visible()
     page.goto("/settings/security/two-step/")
     found += submit(page, code="0")
     found += submit(page, code=totp(page.locator("#totp-key").inner_text()))
