@@ -12,7 +12,10 @@ from django.utils import timezone
 
 from accounts.tokens import digest_of
 from audit.services import record
+from core import sql
 from core.actors import Actor
+
+_FIND = sql.Prepared("SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s")
 
 
 def stored_key(cookie: str | None) -> str:
@@ -21,12 +24,10 @@ def stored_key(cookie: str | None) -> str:
 
 class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
-        found = Session.objects.filter(
-            pk=stored_key(self.session_key), expire_date__gt=timezone.now()
-        ).first()
+        found = sql.row(_FIND, stored_key(self.session_key), timezone.now())
         if not found:
             self._session_key = None
-        return self.decode(found.session_data) if found else {}
+        return self.decode(found[0]) if found else {}
 
     def exists(self, session_key: str) -> bool:
         return super().exists(stored_key(session_key))

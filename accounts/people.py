@@ -1,5 +1,6 @@
 """Changes to people's accounts."""
 
+from typing import Literal
 from uuid import UUID
 
 from django.contrib.auth.models import Group
@@ -13,6 +14,8 @@ from audit.services import record
 from core.actors import Actor
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.keys import PublicKeys
+
+Role = Literal["member", "auditor", "admin"]
 
 
 @transaction.atomic
@@ -64,6 +67,17 @@ def set_user_active(*, actor: Actor, user_id: UUID, active: bool) -> None:
         if change.owner.is_active != active:
             User.objects.filter(id=user_id).update(is_active=active)
             record(actor, "UPDATE", "user", user_id, user_id=user_id, active=active)
+
+
+def set_role(*, actor: Actor, user_id: UUID, role: Role) -> None:
+    require_admin(actor)
+    if user_id == actor.id:
+        raise HasheeError("FORBIDDEN", "You cannot change your own role.")
+    with changing(user_id) as change:
+        flags = {"is_staff": role != "member", "is_superuser": role == "admin"}
+        if User.objects.filter(id=user_id).exclude(**flags).update(**flags):
+            change.owner.groups.set(Group.objects.filter(name="Auditors") if role == "auditor" else [])
+            record(actor, "UPDATE", "user", user_id, user_id=user_id, role=role)
 
 
 def require_admin(actor: Actor) -> None:

@@ -1,6 +1,8 @@
 """People, agents and invitations in the admin."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -19,7 +21,7 @@ from accounts import invitations, passwords
 from accounts.agents import set_agent_active
 from accounts.authentication import actor_of
 from accounts.models import Agent, Invitation, User
-from accounts.people import set_user_active
+from accounts.people import Role, set_role, set_user_active
 from core.actors import Actor
 from core.links import absolute_url
 from hashee_sdk.errors import HasheeError
@@ -37,17 +39,19 @@ class _SwitchAdmin(ListAdmin):
 
     @admin.action(description=_("Disable"), permissions=["manage"])
     def disable(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
-        self._switch_all(request, chosen, False, _("Disabled: %(count)d."))
+        self.change_each(request, chosen, _("Disabled: %(count)d."), partial(self.switch, active=False))
 
     @admin.action(description=_("Enable"), permissions=["manage"])
     def enable(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
-        self._switch_all(request, chosen, True, _("Enabled: %(count)d."))
+        self.change_each(request, chosen, _("Enabled: %(count)d."), partial(self.switch, active=True))
 
-    def _switch_all(self, request: HttpRequest, chosen: QuerySet[Any], active: bool, done: Any) -> None:
+    def change_each(
+        self, request: HttpRequest, chosen: QuerySet[Any], done: Any, change: Callable[[Actor, UUID], None]
+    ) -> None:
         count = 0
         for each in chosen:
             try:
-                self.switch(actor_of(request), each.id, active)
+                change(actor_of(request), each.id)
                 count += 1
             except HasheeError as error:
                 messages.error(request, f"{each}: {error.message}")
@@ -67,7 +71,14 @@ class _SwitchAdmin(ListAdmin):
 @admin.register(User)
 class UserAdmin(_SwitchAdmin):
     change_list_template = "admin/people.html"
-    actions = [*_SwitchAdmin.actions, "reset_password", "reset_password_and_second_factor"]
+    actions = [
+        *_SwitchAdmin.actions,
+        "make_member",
+        "make_auditor",
+        "make_admin",
+        "reset_password",
+        "reset_password_and_second_factor",
+    ]
     party = party_in_audit_log = "person"
     list_display = ["username", "display_name", "role", "is_active", "last_login", "trails"]
     list_filter = ["is_active", "is_staff", "date_joined"]
@@ -91,6 +102,24 @@ class UserAdmin(_SwitchAdmin):
 
     def switch(self, actor: Actor, key: UUID, active: bool) -> None:
         set_user_active(actor=actor, user_id=key, active=active)
+
+    @admin.action(description=_("Make a member"), permissions=["manage"])
+    def make_member(self, request: HttpRequest, chosen: QuerySet[User]) -> None:
+        self._give_role(request, chosen, "member")
+
+    @admin.action(description=_("Make an auditor"), permissions=["manage"])
+    def make_auditor(self, request: HttpRequest, chosen: QuerySet[User]) -> None:
+        self._give_role(request, chosen, "auditor")
+
+    @admin.action(description=_("Make an admin"), permissions=["manage"])
+    def make_admin(self, request: HttpRequest, chosen: QuerySet[User]) -> None:
+        self._give_role(request, chosen, "admin")
+
+    def _give_role(self, request: HttpRequest, chosen: QuerySet[User], role: Role) -> None:
+        done = _("Roles set: %(count)d.")
+        self.change_each(
+            request, chosen, done, lambda actor, key: set_role(actor=actor, user_id=key, role=role)
+        )
 
     @admin.action(description=_("Make a link to reset the password"), permissions=["manage"])
     def reset_password(

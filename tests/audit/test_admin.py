@@ -246,6 +246,24 @@ def test_lists_make_as_many_queries_for_many_rows(alice, bot, grant, audrey, dja
             audrey.get(path)
 
 
+def test_an_admin_gives_and_takes_roles_but_not_their_own(alice, root, boss, client):
+    client.force_login(alice.user)
+    for action, logs, people in (
+        ("make_auditor", 200, 403),
+        ("make_admin", 200, 200),
+        ("make_member", 302, 302),
+    ):
+        boss.post(USERS, {"action": action, "_selected_action": [alice.id, root.id]})
+        assert (client.get("/admin/audit/auditlog/").status_code, client.get(USERS).status_code) == (
+            logs,
+            people,
+        )
+    changes = AuditLog.objects.filter(actor_id=root.id, action="UPDATE").order_by("id")
+    assert [(row.object_id, row.metadata["role"]) for row in changes] == [
+        (alice.id, role) for role in ("auditor", "admin", "member")
+    ]
+
+
 def test_admins_switch_people_and_agents_through_the_services(alice, bot, root, boss, audrey):
     assert audrey.get(USERS).status_code == 403
     audrey.post(AGENTS, {"action": "disable", "_selected_action": bot.id})
