@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from allauth.account.auth_backends import AuthenticationBackend
@@ -26,7 +27,6 @@ class Backend(AuthenticationBackend):  # type: ignore[misc]
         """It runs for every request of a signed-in browser."""
         if not (row := sql.row(_FIND, user_id)):
             return None
-        values = [
-            User._meta.get_field(name).to_python(value) for name, value in zip(_FIELDS, row, strict=True)
-        ]  # type: ignore[union-attr]
+        fields: list[Any] = [User._meta.get_field(name) for name in _FIELDS]
+        values = [field.to_python(value) for field, value in zip(fields, row, strict=True)]
         return User.from_db(DEFAULT_DB_ALIAS, _FIELDS, values)

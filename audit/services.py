@@ -26,9 +26,12 @@ _LOG_ACCESS = sql.Prepared("""
 """)
 
 
+Action = Literal["CREATE", "READ", "UPDATE", "DELETE"]
+
+
 def record(
     actor: Actor,
-    action: Literal["CREATE", "READ", "UPDATE", "DELETE"],
+    action: Action,
     object_type: str,
     object_id: object,
     *,
@@ -36,9 +39,16 @@ def record(
     **metadata: object,
 ) -> None:
     """Add a row to `audit_log`. `user_id` is the person whose data or account it concerns."""
+    sql.together(recording(actor, action, object_type, object_id, user_id, metadata))
+
+
+def recording(
+    actor: Actor, action: Action, object_type: str, object_id: object, user_id: UUID | None, metadata: object
+) -> sql.Statement:
+    """What `record` runs, for a caller that sends it together with statements of its own."""
     now = timezone.now()
     what = (action, object_type, str(object_id), envelope.encode(metadata).decode())
-    sql.run(_RECORD, new_id(now), now, actor.kind, actor.id, user_id, *what)
+    return (_RECORD, new_id(now), now, actor.kind, actor.id, user_id, *what)
 
 
 def log_access(

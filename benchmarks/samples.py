@@ -2,10 +2,19 @@
 
 import random
 
-WORDS = (
+_TEXT = (
     "the cache layer retries each request after a timeout while workers drain their queue and report latency "
     "to whoever owns this service so we should measure before changing schema indexes or deployment order"
-).split()
+)
+WORDS = _TEXT.split()
+CODE = """```python
+def attempt_{}(job):
+    for pause in (1, 2, 4):
+        if job.run(timeout=pause):
+            return True
+```
+
+"""
 
 
 def prose(seed, size):
@@ -25,7 +34,7 @@ def chat(count, seed=0):
         if n % 2 == 0:
             messages.append({"role": "USER", "content": f"Question {n}: {prose(at, 150)}?"})
             continue
-        code = f"```python\ndef attempt_{at}(job):\n    for pause in (1, 2, 4):\n        if job.run(timeout=pause):\n            return True\n```\n\n"
+        code = CODE.format(at)
         points = "".join(f"- **Step {step}:** {prose(at + step, 80)}\n" for step in range(3))
         messages.append(
             {

@@ -25,6 +25,14 @@ from tests.servers import BIN, ROOT, Server, connected_agent, granted
 SIZES = {"small": 0.001, "tenth": 0.1, "large": 1}
 KNOWLEDGE = "knowledge:read"
 ROUNDS = 5
+SEED_LOGS = """
+from audit.sealing import seal_pending
+from benchmarks.audit import seed
+from grants.models import Grant
+
+seed({rows}, Grant.objects.filter(id__in={grants}))
+seal_pending()
+"""
 
 
 def awkward_sessions():
@@ -70,10 +78,7 @@ def fill(server, scale):
     grants = [granted(owner, agent, "conversations:read") for agent in agents]
     agent = agents[0]
     grant = granted(owner, agent, KNOWLEDGE, "conversations:read.all")
-    seed = f"from benchmarks import audit; from audit.sealing import seal_pending; import types; audit.seed({int(1e6 * scale)}, "
-    seed += (
-        f"[types.SimpleNamespace(id=each) for each in {[each.id for each in grants[-20:]]}]); seal_pending()"
-    )
+    seed = SEED_LOGS.format(rows=int(1e6 * scale), grants=[each.id for each in grants[-20:]])
     server.stop()
     subprocess.run([BIN / "hashee-server", "shell", "-v0", "-c", seed], env=server.env, cwd=ROOT, check=True)
     server.start()

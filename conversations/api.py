@@ -142,8 +142,8 @@ class MessagesView(ApiView):
         """The owner's history, sealed, by rounds from the end."""
         self.actor.require_full_access("read the vault")
         session = selectors.own_session(self.actor, session_id)
-        page = rounds.page(session.id, for_owner=True, **self.query(RoundsQuery))
-        messages = [_message_data(message.id, message) for message in page.messages]
+        page = rounds.page(session.id, **self.query(RoundsQuery))
+        messages = [_message_data(message.id, message) for message in page.messages(for_owner=True)]
         return ok(
             {
                 "messages": messages,

@@ -54,20 +54,27 @@ class Message(NamedTuple):
     private: bytes | None
 
 
-class Page(NamedTuple):
-    messages: list[Message]
-    next_before_id: int | None
-    """The cursor of the earlier page, if there is one."""
+class Span(NamedTuple):
+    """The positions that a page covers, whether or not messages are still there."""
+
+    session_id: UUID
+    first: int
     last: int
-    """The position that the page reaches, whether or not a message is still there."""
+    next_before_id: int | None = None
+    """The cursor of the earlier page, if there is one."""
+
+    def statement(self, *, for_owner: bool = False) -> sql.Statement:
+        """Selects its `Message`s. Only the owner gets private parts and SYSTEM messages."""
+        return (_FOR_OWNER if for_owner else _FOR_OTHERS, self.session_id, self.first, self.last)
+
+    def messages(self, *, for_owner: bool = False) -> list[Message]:
+        return list(map(Message._make, sql.rows(*self.statement(for_owner=for_owner))))
 
 
-def page(
-    session_id: UUID, *, rounds: int, before_id: int | None, watermark: int = END, for_owner: bool = False
-) -> Page:
+def page(session_id: UUID, *, rounds: int, before_id: int | None, watermark: int = END) -> Span:
     """The last `rounds` rounds before the cursor and up to the watermark, or fewer if they are large.
 
-    The caller has decided who may see it. Only the owner gets private parts and SYSTEM messages.
+    The caller has decided who may see it.
     """
     last = watermark if before_id is None else max(min(watermark, before_id - 1), 0)
     rounds = reach = _clamped(rounds)
@@ -83,11 +90,11 @@ def page(
         if size > limits.BATCH_BYTES:
             break
         first = position
-    return Page(between(session_id, first, last, for_owner=for_owner), first or None, last)
+    return Span(session_id, max(first, 1), last, first or None)
 
 
-def page_after(session_id: UUID, *, rounds: int, after_id: int, watermark: int) -> Page:
-    """The first `rounds` rounds after a message, for reading from the start. It is never the owner's view."""
+def page_after(session_id: UUID, *, rounds: int, after_id: int, watermark: int) -> Span:
+    """The first `rounds` rounds after a message, for reading from the start."""
     after_id = min(after_id, watermark)
     rounds = reach = _clamped(rounds)
     ends: list[tuple[int, int]] = []
@@ -100,20 +107,15 @@ def page_after(session_id: UUID, *, rounds: int, after_id: int, watermark: int) 
             ends.append((watermark, total))
         reach *= 2
     last = max([ends[0][0], *(end for end, size in ends[:rounds] if size <= limits.BATCH_BYTES)])
-    return Page(between(session_id, after_id + 1, last), after_id + 1 if after_id else None, last)
+    return Span(session_id, after_id + 1, last, after_id + 1 if after_id else None)
 
 
 def batches(session_id: UUID, after_id: int = 0) -> Iterator[list[Message]]:
     """Every message that others may see, in order, a few MiB at a time."""
     while outline := sql.rows(_SIZES, session_id, after_id, limits.PAGE_ITEMS):
         last = outline[how_many_fit(size for _, size in outline) - 1][0]
-        yield between(session_id, after_id + 1, last)
+        yield Span(session_id, after_id + 1, last).messages()
         after_id = last
-
-
-def between(session_id: UUID, first: int, last: int, *, for_owner: bool = False) -> list[Message]:
-    rows = sql.rows(_FOR_OWNER if for_owner else _FOR_OTHERS, session_id, max(first, 1), last)
-    return list(map(Message._make, rows))
 
 
 def _clamped(rounds: int) -> int:

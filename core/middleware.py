@@ -8,6 +8,8 @@ from typing import Any
 from django.contrib.auth import middleware as auth
 from django.db import connections
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import resolve
+from django.utils import translation
 
 from core import logs, refusals
 
@@ -74,6 +76,21 @@ class ReconnectMiddleware(_Middleware):
             if waiting.poll(0):
                 database.close()
         return self.get_response(request)
+
+
+class TokenCallerMiddleware(_Middleware):
+    """Takes a call with a bearer token straight to its API view. All the middleware after this is for browsers."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not (
+            request.path_info.startswith("/v1/")
+            and request.META.get("HTTP_AUTHORIZATION", "").startswith("Bearer ")
+        ):
+            return self.get_response(request)
+        translation.deactivate()  # The thread's last request may have left its language.
+        match = request.resolver_match = resolve(request.path_info)
+        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+        return response
 
 
 class LoginRequiredMiddleware(auth.LoginRequiredMiddleware):

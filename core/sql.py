@@ -18,17 +18,32 @@ class Prepared(str):
     __slots__ = ()
 
 
-def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
-    database = connections[DEFAULT_DB_ALIAS]
-    if database.vendor == "sqlite":
-        params = tuple([_for_sqlite(each) if isinstance(each, (UUID, datetime)) else each for each in params])
-    elif isinstance(query, Prepared):
-        from core import prepared  # Loads psycopg, which a server on SQLite does without.
+Statement = tuple[Any, ...]
+"""A query, followed by its parameters."""
 
-        return prepared.run(database, query, params)
+
+def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
+    return together((query, *params))[0]
+
+
+def together(*statements: Statement) -> list[list[tuple[Any, ...]]]:
+    """The rows of each statement. They run in order, in one round trip if all are `Prepared`."""
+    database = connections[DEFAULT_DB_ALIAS]
+    on_sqlite = database.vendor == "sqlite"
+    if not on_sqlite and all(isinstance(statement[0], Prepared) for statement in statements):
+        import core.prepared  # Loads psycopg, which a server on SQLite does without.
+
+        return core.prepared.run(database, statements)
+    found = []
     with database.cursor() as cursor:
-        cursor.execute(query, params)  # type: ignore[arg-type]
-        return list(cursor.fetchall()) if cursor.description else []
+        for query, *params in statements:
+            if on_sqlite:
+                params = [
+                    _for_sqlite(each) if isinstance(each, (UUID, datetime)) else each for each in params
+                ]
+            cursor.execute(query, params)
+            found.append(list(cursor.fetchall()) if cursor.description else [])
+    return found
 
 
 def row(query: str, *params: object) -> tuple[Any, ...] | None:

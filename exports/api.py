@@ -3,7 +3,7 @@ from urllib.parse import quote
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.utils.translation import get_language
+from django.utils.translation import get_language_from_request
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -25,7 +25,8 @@ class MarkdownView(ApiView):
         lent_key = request.headers.get(lending.HEADER)
         opened = lending.open_session(actor=self.actor, session_id=session_id, lent_key=lent_key)
         full = self.query(ExportQuery)["detail"] == "full"
-        export = export_markdown(actor=self.actor, opened=opened, full=full, language=get_language() or "")
+        language = get_language_from_request(request)
+        export = export_markdown(actor=self.actor, opened=opened, full=full, language=language)
         return HttpResponse(
             export.markdown,
             content_type="text/markdown; charset=utf-8",

@@ -33,10 +33,15 @@ class Ledger:
         return cls(grant_id, *parties, timezone.now()) if parties else None
 
     @classmethod
-    def lock_to_read(cls, grant_id: UUID, agent_id: UUID) -> Self | None:
-        """Lock and take a number in one statement. The caller must write a row, as every read does."""
-        found = sql.row(_LOCK_TO_READ, grant_id, agent_id)
-        return cls(grant_id, sql.as_uuid(found[0]), agent_id, timezone.now(), found[1]) if found else None
+    def lock_to_read(
+        cls, grant_id: UUID, agent_id: UUID, then: sql.Statement
+    ) -> tuple[Self | None, list[Any]]:
+        """Lock and take a number, `then` select. The caller must write a row, as every read does."""
+        locked, selected = sql.together((_LOCK_TO_READ, grant_id, agent_id), then)
+        if not locked:
+            return None, []
+        [(user_id, number)] = locked
+        return cls(grant_id, sql.as_uuid(user_id), agent_id, timezone.now(), number), selected
 
     def log(self, scope: str, action: str, **details: Any) -> None:
         number = self.reserved or sql.rows(f"{_NEXT_NUMBER} RETURNING log_count", self.grant_id)[0][0]

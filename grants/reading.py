@@ -80,21 +80,24 @@ class _Page(NamedTuple):
 def read(*, actor: Actor, grant_id: UUID, query: Query) -> dict[str, Any]:
     """The log row has committed by the time that this returns or refuses."""
     with outbox.atomic():
-        if not (ledger := Ledger.lock_to_read(grant_id, actor.id)):
+        ledger, states = Ledger.lock_to_read(
+            grant_id, actor.id, (_STATE, grant_id, query.scope, query.user_id)
+        )
+        if not ledger:
             raise grant_not_found()
-        outcome = _admit(ledger, query)
+        outcome = _admit(ledger, states, query)
         if isinstance(outcome, _State):
             return _serve(ledger, outcome, query)
         ledger.log(query.scope, "denied", code=outcome.code)
     raise outcome
 
 
-def _admit(ledger: Ledger, query: Query) -> _State | HasheeError:
+def _admit(ledger: Ledger, states: list[Any], query: Query) -> _State | HasheeError:
     if query.user_id != ledger.user_id:
         return grant_not_found()
-    if not (row := sql.row(_STATE, ledger.grant_id, query.scope, ledger.user_id)):
+    if not states:
         return HasheeError("SCOPE_NOT_GRANTED", f"This grant does not cover {query.scope}.")
-    state = _State._make(row)
+    state = _State._make(states[0])
     match scope_status(state.status, sql.as_time(state.ends_at), ledger.now):
         case ScopeStatus.REVOKED:
             return HasheeError("GRANT_REVOKED", f"{query.scope} was revoked.")

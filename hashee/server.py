@@ -65,6 +65,7 @@ def run(on_start: Callable[[], None]) -> None:
     on_start()
     connections.close_all()  # A connection must not cross a fork.
     gc.freeze()
+    gc.set_threshold(20_000)  # A page of rows would otherwise set off a collection by itself.
     server.serve()
 
 

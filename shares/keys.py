@@ -55,13 +55,19 @@ class Keyring:
             blocks.append((number, seal(self._key, keys, "share-block", self._share_id, number)))
         return blocks
 
-    def open_blocks(self, blocks: Iterable[tuple[int, bytes]]) -> dict[int, bytes]:
+    def open_blocks(self, blocks: Iterable[tuple[int, bytes]], wanted: Iterable[int]) -> dict[int, bytes]:
+        """The keys of those `wanted` positions that have one."""
+        opened = {
+            number: unseal(self._key, sealed, "share-block", self._share_id, number)
+            for number, sealed in blocks
+        }
         slots = {}
-        for number, sealed in blocks:
-            keys = unseal(self._key, sealed, "share-block", self._share_id, number)
-            for index, position in enumerate(_positions(number)):
-                if (key := keys[index * KEY_BYTES : (index + 1) * KEY_BYTES]) != _ABSENT:
-                    slots[position] = key
+        for position in wanted:
+            number, index = divmod(position, BLOCK)
+            if (
+                key := opened.get(number, b"")[index * KEY_BYTES : (index + 1) * KEY_BYTES]
+            ) and key != _ABSENT:
+                slots[position] = key
         return slots
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from audit.services import record
+from audit.services import recording
 from conversations import lending, rounds
 from core import sql
 from core.actors import ANONYMOUS, Actor
@@ -28,8 +28,9 @@ _FACTS = sql.Prepared("""
     SELECT s.owner_id, u.is_active, COALESCE(NULLIF(u.display_name, ''), u.username),
         (SELECT name FROM accounts_agent WHERE id = s.agent_id), s.created_at, s.parent_id IS NOT NULL,
         t.header, t.body, (SELECT enabled FROM shares_setting WHERE key = %s)
-    FROM conversations_session s, accounts_user u, vault_item t
-    WHERE s.id = %s AND u.id = s.owner_id AND t.session_id = s.id AND t.position = 0
+    FROM shares_share l, conversations_session s, accounts_user u, vault_item t
+    WHERE l.digest = %s AND s.id = l.session_id AND u.id = s.owner_id
+        AND t.session_id = s.id AND t.position = 0
 """)
 _BLOCKS = sql.Prepared(
     "SELECT number, sealed FROM shares_keyblock WHERE share_id = %s AND number BETWEEN %s AND %s"
@@ -84,13 +85,15 @@ def view(*, actor: Actor, token_text: str, query: Query, public_only: bool = Fal
     with transaction.atomic():
         link, facts = _admit(token, counts=query.is_first_page, public_only=public_only or actor is ANONYMOUS)
         page = _page(link, query)
-        first, last = (page.messages[0].id, page.messages[-1].id) if page.messages else (0, 0)
-        blocks = sql.rows(_BLOCKS, link.id, first // BLOCK, last // BLOCK)
-        name = audit_name(link.prefix, link.id)
-        record(actor, "READ", OBJECT_TYPE, name, user_id=sql.as_uuid(facts.owner_id), first=first, last=last)
+        name, shown = audit_name(link.prefix, link.id), {"first": page.first, "last": page.last}
+        rows, blocks, _ = sql.together(
+            page.statement(),
+            (_BLOCKS, link.id, page.first // BLOCK, page.last // BLOCK),
+            recording(actor, "READ", OBJECT_TYPE, name, sql.as_uuid(facts.owner_id), shown),
+        )
 
     keyring = Keyring(token, link.id)
-    slots = keyring.open_blocks(blocks)
+    slots = keyring.open_blocks(blocks, (row[0] for row in rows))
     title = lending.open_title(keyring.open_title(link.title_key), facts.title_header, facts.title_body)
     payload = {
         "session": {
@@ -107,7 +110,9 @@ def view(*, actor: Actor, token_text: str, query: Query, public_only: bool = Fal
             "sharedBy": facts.owner_name,
         },
         "messages": [
-            lending.open_message(slots[each.id], each) for each in page.messages if each.id in slots
+            lending.open_message(slots[each.id], each)
+            for each in map(rounds.Message._make, rows)
+            if each.id in slots
         ],
         "hasMore": page.next_before_id is not None,
         "nextBeforeMessageId": page.next_before_id,
@@ -116,18 +121,21 @@ def view(*, actor: Actor, token_text: str, query: Query, public_only: bool = Fal
 
 
 def _admit(token: Token, *, counts: bool, public_only: bool) -> tuple[_Link, _Facts]:
-    if not (row := sql.row(_LOCK, int(counts), timezone.now() if counts else None, token.digest)):
+    digest, viewed_at = token.digest, timezone.now() if counts else None
+    locked, found = sql.together((_LOCK, int(counts), viewed_at, digest), (_FACTS, PUBLIC_LINKS, digest))
+    if not locked:
         raise share_not_found()
+    [row] = locked
     expires_at = sql.as_time(row[-1])
     link = _Link._make((*map(sql.as_uuid, row[:2]), *row[2:-1], expires_at))
-    facts = _Facts._make(sql.rows(_FACTS, PUBLIC_LINKS, link.session_id)[0])
+    facts = _Facts._make(found[0])
     is_open = facts.public_links_enabled and timezone.now() < expires_at if expires_at else not public_only
     if not (is_open and facts.owner_is_active):
         raise share_not_found()
     return link, facts
 
 
-def _page(link: _Link, query: Query) -> rounds.Page:
+def _page(link: _Link, query: Query) -> rounds.Span:
     if query.after_id is not None:
         return rounds.page_after(
             link.session_id, rounds=query.rounds, after_id=query.after_id, watermark=link.watermark

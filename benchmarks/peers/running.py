@@ -177,7 +177,7 @@ def open_webui(folder, postgres):
 
 
 def _open_webui_chat(messages):
-    """Each message once, in the tree that its pages draw from."""
+    """As its own pages save one: the tree of messages, and the current branch as a list."""
     ids = [None, *(str(uuid4()) for _ in messages), None]
     tree = {
         ids[n]: {
@@ -190,4 +190,8 @@ def _open_webui_chat(messages):
         }
         for n, message in enumerate(messages, 1)
     }
-    return {"title": "Chat", "history": {"messages": tree, "currentId": ids[-2]}}
+    return {
+        "title": "Chat",
+        "history": {"messages": tree, "currentId": ids[-2]},
+        "messages": list(tree.values()),
+    }

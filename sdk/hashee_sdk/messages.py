@@ -33,7 +33,7 @@ class Splitter:
     """Splits the messages of one session, in order. It remembers which calls return the text of files."""
 
     def __init__(self, *, mask_secrets: bool = True, from_start: bool = True) -> None:
-        """Unless it sees the session `from_start`, the result of a call that it missed may be a file: it is withheld."""
+        """Unless `from_start`, the result of a call that it never saw may be a file, and is withheld."""
         self._mask_secrets = mask_secrets
         self._returns_file: dict[str, bool] = {}
         self._last_calls_private = self._unseen_private = not from_start

@@ -27,7 +27,7 @@ def forward(session, size, watermark):
     pages, after = [], 0
     while after < watermark:
         found = rounds.page_after(UUID(session), rounds=size, after_id=after, watermark=watermark)
-        pages.append([message.id for message in found.messages])
+        pages.append([message.id for message in found.messages()])
         after = found.last
     return pages
 
@@ -85,8 +85,8 @@ def test_a_cursor_whose_message_was_deleted_still_works(alice):
 def test_others_get_neither_system_messages_nor_private_parts(alice):
     session = UUID(session_with(alice, [SYSTEM, user("a"), assistant("b", thinkingContent="c")]))
 
-    theirs = rounds.page(session, rounds=5, before_id=None).messages
-    own = rounds.page(session, rounds=5, before_id=None, for_owner=True).messages
+    theirs = rounds.page(session, rounds=5, before_id=None).messages()
+    own = rounds.page(session, rounds=5, before_id=None).messages(for_owner=True)
 
     assert [(each.id, bool(each.private)) for each in theirs] == [(2, False), (3, False)]
     assert [(each.id, bool(each.private)) for each in own] == [(1, True), (2, False), (3, True)]
@@ -96,4 +96,4 @@ def test_reading_forward_stops_at_the_watermark(alice):
     session = session_with(alice, chat(5))
 
     assert forward(session, 2, 5) == [[1, 2, 3, 4], [5]]
-    assert rounds.page_after(UUID(session), rounds=5, after_id=2**53, watermark=5).messages == []
+    assert rounds.page_after(UUID(session), rounds=5, after_id=2**53, watermark=5).messages() == []

@@ -8,7 +8,7 @@ from django.apps import apps
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Header, item_key, open_body, slot_key
 from hashee_sdk.formats.primitives import derive
-from shares.keys import Keyring, Token
+from shares.keys import BLOCK, Keyring, Token
 from shares.models import KeyBlock, Share
 from tests.shares.helpers import assistant, chat, http, session_with, user
 from vault.models import Item
@@ -33,7 +33,7 @@ def opened_with(token_text):
             with suppress(HasheeError):
                 keys.add(keyring.open_title(blob))
             with suppress(HasheeError):
-                keys.update(keyring.open_blocks([(0, blob)]).values())
+                keys.update(keyring.open_blocks([(0, blob)], range(BLOCK)).values())
     found = set()
     for item in Item.objects.all():
         for key in keys:

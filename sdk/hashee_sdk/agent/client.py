@@ -52,7 +52,7 @@ class AgentClient(AskingApi, TalkingApi):
         self._stop()
 
     def close(self) -> None:
-        """The event in hand, if any, comes again: only a `with` block that ends cleanly shows that it was dealt with."""
+        """The event in hand comes again, unless a `with` block ends cleanly and so shows it dealt with."""
         self.stop()
         self.api.http.close()
 

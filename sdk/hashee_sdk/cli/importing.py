@@ -3,7 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -90,7 +90,7 @@ def sessions_of(client: "UserClient", path: str | None) -> Iterator[str]:
 
     name = namer(client)
     for each in [Path(path)] if path else transcripts_for(Path.cwd().resolve()):
-        with suppress() if path else suppress(HasheeError, *READ_ERRORS):
+        with nullcontext() if path else suppress(HasheeError, *READ_ERRORS):
             found = _only_conversation(each)
             yield from filter(None, (name(found.key), found.original_id))
 

@@ -3,6 +3,7 @@
 import os
 import struct
 import time
+from functools import cache
 from hashlib import blake2b
 
 import pybase64
@@ -47,7 +48,12 @@ def unframe(data: bytes) -> list[bytes]:
 
 
 def labelled(purpose: str, *parts: Part) -> bytes:
-    return frame(f"hashee/v1/{purpose}", *parts)
+    return _label(purpose) + frame(*parts) if parts else _label(purpose)
+
+
+@cache
+def _label(purpose: str) -> bytes:
+    return frame(f"hashee/v1/{purpose}")
 
 
 def unlabelled(purpose: str, data: bytes) -> list[bytes]:
