@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, Permission
 from django.test import TransactionTestCase
 from django.utils import translation
 from hypothesis import settings as hypothesis_settings
@@ -35,8 +35,11 @@ def _flush_past_the_guards():
     flush = TransactionTestCase._fixture_teardown
 
     def flush_unguarded(case):
+        # A migration made the Auditors group, so it has to be put back.
+        allowed = list(Permission.objects.filter(group__name="Auditors").values_list("codename", flat=True))
         with guards.lifted():
             flush(case)
+        Group.objects.create(name="Auditors").permissions.set(Permission.objects.filter(codename__in=allowed))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", flush_unguarded)

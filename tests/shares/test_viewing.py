@@ -179,7 +179,7 @@ def test_no_row_no_data(alice, bob, monkeypatch, route):
     def fail(*arguments, **more):
         raise OperationalError("disk full")
 
-    monkeypatch.setattr(viewing, "record", fail)
+    monkeypatch.setattr(viewing, "recording", fail)
     response = signed_in(bob).get(f"{route}/{token}")
 
     assert (response.status_code, response["Referrer-Policy"]) == (503, "no-referrer")
