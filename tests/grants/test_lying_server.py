@@ -204,6 +204,15 @@ def test_an_agent_refuses_an_item_with_a_swapped_part(alice, bot, part):
         read(AgentClient(cast.URL, token=bot.made.token, key=bot.made.key, transport=liar), grant)
 
 
+def test_one_bad_signature_in_a_long_page_refuses_the_page(alice, bot):
+    alice.add_notes(note(str(n)) for n in range(301))
+    grant = granted(alice, bot, KNOWLEDGE)
+    assert [each["title"] for each in read(bot, grant, limit=400)] == [str(n) for n in range(301)]
+    liar = Liar("/data", lambda data: data["items"][-1].update(signature=b64(bytes(64))))
+    with refused("VERIFICATION_FAILED"):
+        read(restarted(bot, liar), grant, limit=400)
+
+
 def test_holding_a_sessions_key_does_not_let_anyone_speak_as_the_person(alice, bot):
     alice.send(bot.conversation_id, "Summarise my week.")
     bot.send(bot.conversation_id, "On it.")

@@ -12,6 +12,7 @@ from hashee_sdk.formats.consent import ScopeKeys, unwrap
 from hashee_sdk.formats.items import Header, Json, SealedItem, open_body
 from hashee_sdk.formats.keys import TAG_BYTES, PublicKeys
 from hashee_sdk.formats.primitives import b64, forged, unb64
+from hashee_sdk.parallel import open_each
 from hashee_sdk.results import Grant, Page
 from hashee_sdk.scopes import CONVERSATIONS, SCOPES
 from hashee_sdk.transport import checked_id
@@ -80,7 +81,9 @@ class ReadingApi(Base):
         if SCOPES[scope].collection:
             keys = ScopeKeys.unbox(self._pair_key(owner), grant_id, scope, unb64(data["key_box"]))
             writers = {user_id: owner, self.id: self._key.public}
-            page += (_open(wire, user_id, scope, keys.scope_key, writers) for wire in data["items"])
+            page += open_each(
+                lambda wire: _open(wire, user_id, scope, keys.scope_key, writers), data["items"]
+            )
         else:
             page += data["items"]
         return page

@@ -110,7 +110,7 @@ def key(session: SessionId) -> None:
 
 
 def _session_id(client: "UserClient", given: str) -> str:
-    return resolve(given, lambda: (session.id for session in client.sessions()), "session")
+    return resolve(given, lambda: (session["id"] for session in client.sealed_sessions()), "session")
 
 
 def _revoke_first_link(client: "UserClient", session_ids: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Notes, bookmarks, contacts and the profile."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import Header, Json, SealedItem, item_key, open_body, seal_item, slot_key
 from hashee_sdk.formats.keys import VaultKey, blind_tag
 from hashee_sdk.formats.primitives import forged, now_ms
+from hashee_sdk.parallel import open_each
 from hashee_sdk.records import clean_bookmark, clean_contact, clean_note, clean_profile
 from hashee_sdk.transport import batches, checked_id
 from hashee_sdk.user.base import Base
@@ -71,8 +73,8 @@ class RecordsApi(Base):
     def records(self, collection: str) -> list[Json]:
         """A whole collection, decrypted, in the order of writing."""
         # One that is edited while the pages are fetched comes twice; the later wins.
-        vault = self.vault
-        opened = (_open_record(vault, collection, wire) for wire in self._sealed_records(collection))
+        open_one = partial(_open_record, self.vault, collection)
+        opened = (record for page in self._sealed_pages(collection) for record in open_each(open_one, page))
         return list({record["id"]: record for record in opened}.values())
 
     def seal_record(self, collection: str, item_id: str, body: Json, time_ms: int | None = None) -> Json:
@@ -118,11 +120,11 @@ class RecordsApi(Base):
             self.api.call("POST", f"/v1/items/{collection}", {"items": batch})
         self.catch_up()
 
-    def _sealed_records(self, collection: str) -> Iterator[Json]:
+    def _sealed_pages(self, collection: str) -> Iterator[list[Json]]:
         cursor = None
         while True:
             page = self.api.call("GET", f"/v1/items/{collection}", query={"cursor": cursor})
-            yield from page["items"]
+            yield page["items"]
             if not (cursor := page["next_cursor"]):
                 return
 

@@ -1,6 +1,6 @@
 """Sessions and their messages."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from uuid import uuid4
@@ -21,6 +21,7 @@ from hashee_sdk.formats.items import (
 )
 from hashee_sdk.formats.keys import PublicKeys
 from hashee_sdk.formats.primitives import forged
+from hashee_sdk.parallel import open_each
 from hashee_sdk.results import Session
 from hashee_sdk.transport import checked_id
 from hashee_sdk.user.agents import AgentsApi, seal_title
@@ -45,13 +46,17 @@ class SessionsApi(AgentsApi):
 
     def sessions(self, *, agent_id: str | None = None, parent_id: str | None = None) -> list[Session]:
         """Archived ones and side tasks too, the latest in use first."""
-        found: list[Session] = []
+        _ = self.vault  # Unlocked here, and not by several threads at once.
+        return open_each(self._open_session, list(self.sealed_sessions(agent_id, parent_id)))
+
+    def sealed_sessions(self, agent_id: str | None = None, parent_id: str | None = None) -> Iterator[Json]:
+        """As the server lists them, with their titles unopened."""
         query = {"agentId": agent_id, "parentId": parent_id}
         while True:
             page = self.api.call("GET", "/v1/sessions", query=query)
-            found += map(self._open_session, page["sessions"])
+            yield from page["sessions"]
             if not page["nextCursor"]:
-                return found
+                return
             query["cursor"] = page["nextCursor"]
 
     def session(self, session_id: str) -> Session:
@@ -88,7 +93,10 @@ class SessionsApi(AgentsApi):
         while True:
             page = self.api.call("GET", f"{session_path(session_id)}/messages", query=query)
             pages.append(
-                [message_dict(wire["id"], *self._open(channel, writers, wire)) for wire in page["messages"]]
+                open_each(
+                    lambda wire: message_dict(wire["id"], *self._open(channel, writers, wire)),
+                    page["messages"],
+                )
             )
             if not page["hasMore"]:
                 return [message for earlier in reversed(pages) for message in earlier]
