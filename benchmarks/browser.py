@@ -10,7 +10,7 @@ from tests.browser import driving
 from tests.servers import Server
 
 ROUNDS = 3
-ACCOUNTS = {"small": (100, 10, 20), "large": (100_000, 2_000, 10_000)}
+ACCOUNTS = {"small": (100, 10, 20), "large": (100_000, 5_000, 10_000)}
 """Notes, sessions, and messages in the long session."""
 
 _SHOWN = """([selector, words]) =>
