@@ -18,9 +18,12 @@ from events.models import Event
 logger = logging.getLogger(__name__)
 
 POLL_S = 0.025
-SWEEP_S = 2.0
+SWEEP_S = 1.0
+_SWEPT_AT_ONCE = 250
+"""So that a sweep costs the same, and delays no event for longer, however many streams there are."""
 _POLLS_TO_LOOK_BACK = 8
 _BATCH = 200
+_NEWER = sql.Prepared("SELECT id, recipient_id, number FROM events_event WHERE id > %s")
 
 
 @dataclass(eq=False, slots=True)
@@ -79,18 +82,22 @@ class Hub:
 
     def _poll(self) -> None:
         seen: deque[int] = deque(maxlen=_POLLS_TO_LOOK_BACK)
-        swept = time.monotonic()
+        swept, unswept = time.monotonic(), list[Stream]()
         while self._keep_polling():
             try:
                 self._notice_new(seen)
                 if time.monotonic() - swept > SWEEP_S:
                     swept = time.monotonic()
-                    self._sweep()
+                    unswept = unswept or self.streams()
+                    self._sweep(unswept[:_SWEPT_AT_ONCE])
+                    del unswept[:_SWEPT_AT_ONCE]
                 self._serve_due()
             except Error:
                 logger.warning("Events cannot be polled", exc_info=True)
                 connection.close()
                 time.sleep(0.5)
+                with self._lock:  # What was in hand is lost, so every stream is looked at again.
+                    self._due.update(*self._streams.values())
             time.sleep(POLL_S)
         connection.close()
 
@@ -103,17 +110,14 @@ class Hub:
         """A hint only: ids do not commit in order. Looking back catches most stragglers, the sweep the rest."""
         if not seen:
             seen.append(sql.rows("SELECT COALESCE(MAX(id), 0) FROM events_event")[0][0])
-        rows = sql.rows("SELECT id, recipient_id, number FROM events_event WHERE id > %s", seen[0])
+        rows = sql.rows(_NEWER, seen[0])
         seen.append(max(seen[-1], *(row[0] for row in rows), 0))
         self._mark(row[1:] for row in rows)
 
-    def _sweep(self) -> None:
-        streams = self.streams()
-        for at in range(0, len(streams), 500):
-            some = self._authorised(streams[at : at + 500])
-            if ids := [stream.recipient_id for stream in some]:
-                latest = "SELECT recipient_id, MAX(number) FROM events_event WHERE recipient_id IN"
-                self._mark(sql.rows(f"{latest} ({sql.marks(ids)}) GROUP BY recipient_id", *ids))
+    def _sweep(self, streams: list[Stream]) -> None:
+        if ids := [stream.recipient_id for stream in self._authorised(streams)]:
+            latest = "SELECT recipient_id, MAX(number) FROM events_event WHERE recipient_id IN"
+            self._mark(sql.rows(f"{latest} ({sql.marks(ids)}) GROUP BY recipient_id", *ids))
 
     def _mark(self, latest: Iterable[tuple[Any, ...]]) -> None:
         with self._lock:
