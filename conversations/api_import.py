@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from conversations import importing
 from core.api import ApiView
 from core.envelope import ok
-from core.fields import BatchField, CountField, Shape
+from core.fields import BatchField, CountField, IdsField, Shape
 from core.schema import describe
 from hashee_sdk import limits
 from hashee_sdk.scopes import COLLECTIONS, CONVERSATIONS
@@ -17,7 +17,7 @@ from vault.fields import UploadField
 
 
 class ImportedIds(Shape):
-    ids = BatchField(serializers.UUIDField(), limits.BATCH_ITEMS)
+    ids = IdsField(limits.BATCH_ITEMS)
 
 
 class DigestsQuery(ImportedIds):
@@ -26,7 +26,7 @@ class DigestsQuery(ImportedIds):
 
 
 class Folders(Shape):
-    folders = BatchField(serializers.UUIDField(), limits.BATCH_ITEMS, source="sources")
+    folders = IdsField(limits.BATCH_ITEMS, source="sources")
 
 
 class SessionStep(Shape):

@@ -22,7 +22,7 @@ class Actor:
     def require_full_access(self, to: str) -> None:
         if not self.full_access:
             raise HasheeError(
-                "FORBIDDEN", f"An ordinary token cannot {to}. Use the browser or a full-access token."
+                "FORBIDDEN", f"An ordinary token cannot {to}. Make one with full access in Settings."
             )
 
 

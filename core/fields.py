@@ -1,6 +1,7 @@
 """Serializer parts that several apps use."""
 
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 
@@ -56,3 +57,16 @@ class BatchField(serializers.ListField):
         if isinstance(data, list) and len(data) > self.most:
             raise serializers.ValidationError(f"May hold {self.most} at most.")
         return super().to_internal_value(data)
+
+
+class IdsField(BatchField):
+    """UUIDs, read in one pass: an import that changes nothing consists of little else."""
+
+    def __init__(self, most: int, **kwargs: Any) -> None:
+        super().__init__(serializers.UUIDField(), most, **kwargs)
+
+    def run_child_validation(self, data: Any) -> list[UUID]:
+        try:
+            return list(map(UUID, data))
+        except (AttributeError, TypeError, ValueError):
+            raise serializers.ValidationError("Must be a list of UUIDs.") from None

@@ -25,6 +25,11 @@ def mark_notifications_read(*, actor: Actor, through: int) -> None:
     )
 
 
+def mark_answered(*, user_id: UUID, request_id: UUID) -> None:
+    unread = Notification.objects.filter(user_id=user_id, read_at=None)
+    unread.filter(payload__request_id=str(request_id)).update(read_at=timezone.now())
+
+
 def forget_user(user_id: UUID) -> None:
     Event.objects.filter(recipient_id=user_id).delete()
     Notification.objects.filter(user_id=user_id).delete()

@@ -4,6 +4,7 @@ eval "$(hashee agent create DemoBot)" && python examples/demobot.py
 """
 
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from hashee_sdk import AgentClient, Event, HasheeError
@@ -68,4 +69,5 @@ def summary(user: str, grant_id: str) -> str:
 
 if __name__ == "__main__":
     print(f"DemoBot is listening. Connect it at {bot.connect_url}", flush=True)
-    bot.run()
+    with suppress(KeyboardInterrupt):
+        bot.run()

@@ -13,6 +13,7 @@ from conversations.models import Session
 from conversations.selectors import latest_session_id, session_for
 from core.actors import SYSTEM, Actor
 from events import outbox
+from events.services import mark_answered
 from grants import selectors
 from grants.models import GrantRequest, RequestStatus
 from hashee_sdk import limits
@@ -101,6 +102,8 @@ def answer(request: GrantRequest, status: str, action: str, payload: dict[str, A
     """Close the request, and tell both sides. The caller holds the owner's lock."""
     request.status = status
     request.save(update_fields=["status", "reject_reason"])
+    if status != RequestStatus.LAPSED:
+        mark_answered(user_id=request.user_id, request_id=request.id)
     response = {"ref_artifact": request.artifact_id, "action": action, "payload": payload, **_where(request)}
     outbox.emit(request.agent_id, "artifact_response", request.user_id, **response)
     outbox.emit(request.user_id, "request.closed", request.user_id, status=status, **_where(request))

@@ -17,15 +17,19 @@ _SCHEMA_LOCK = int.from_bytes(b"HASHEE")
 
 
 def migrate() -> None:
+    if needs_migrating():
+        with changing_schema():
+            call_command("migrate", verbosity=0)
+
+
+def needs_migrating() -> bool:
     executor = MigrationExecutor(connection)
     known = executor.loader.graph
     if unknown := executor.loader.applied_migrations.keys() - known.nodes.keys():
         raise ImproperlyConfigured(
             f"This database is from a newer Hashee: it has migration {'.'.join(min(unknown))}."
         )
-    if executor.migration_plan(known.leaf_nodes()):
-        with changing_schema():
-            call_command("migrate", verbosity=0)
+    return bool(executor.migration_plan(known.leaf_nodes()))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from core.api import ApiView
 from core.envelope import ok
-from core.fields import BatchField, CountField, Shape
+from core.fields import BatchField, CountField, IdsField, Shape
 from core.schema import describe
 from hashee_sdk import limits
 from vault import selectors, services
@@ -24,7 +24,7 @@ class Items(Shape):
 
 
 class ItemIds(Shape):
-    ids = BatchField(serializers.UUIDField(), limits.BATCH_ITEMS)
+    ids = IdsField(limits.BATCH_ITEMS)
 
 
 class ItemsView(ApiView):

@@ -10,7 +10,7 @@ from core.actors import SYSTEM
 from hashee_sdk import limits
 from tests import cast
 from tests.cast import refused
-from tests.grants.helpers import KNOWLEDGE, actions, later, note, read, titles
+from tests.grants.helpers import KNOWLEDGE, actions, ask, later, note, read, titles
 from tests.servers import granted
 
 
@@ -36,6 +36,7 @@ def test_each_scope_serves_its_own_data(alice, bot, other_bot):
     ]
     assert contents(read(bot, grant, "conversations:read")) == ["to the bot"]
     assert contents(read(bot, grant, "conversations:read.all")) == ["to the bot", "to the other", "to nobody"]
+    ask(other_bot, alice)  # The request that she has answered no longer counts.
     [summary] = read(bot, grant, "notification:read")
     assert (summary["unread_count"], summary["recent"][0]["type"]) == (1, "system.grant_requested")
 

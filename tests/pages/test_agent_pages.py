@@ -59,7 +59,7 @@ def test_authorized_data_shows_time_left_and_use(client, alice, bot):
     live, past = page.split("Past grants")
     assert "knowledge:read Granted on May 8, 2027 · 23 days left 3 reads in the last 7 days" in live
     assert "Last read 2 hours ago" in live
-    assert "5 in 30 days · at most 3 a day" in live
+    assert "5 in 30 days · 3 on the busiest day" in live
     assert "conversations:read" not in live
     assert "conversations:read Granted on May 8, 2027 · Expired" in past
 

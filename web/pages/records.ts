@@ -39,8 +39,11 @@ function titleOf(body: Json): string {
   );
 }
 
+// Headings, bullets, check boxes and emphasis are noise on one line.
+const MARKDOWN_MARKS = /^[ \t]*(?:#{1,6}|>|[-*+](?: \[[ x]\])?) |\*\*|`/gm;
+
 function summaryOf(body: Json): string {
-  if (kind !== "contact") return textOf(body.body).slice(0, 300);
+  if (kind !== "contact") return textOf(body.body).slice(0, 300).replace(MARKDOWN_MARKS, "");
   const [email, phone] = [body.emails, body.phones].map((list) => entriesOf(list)[0]?.value);
   return [body.job_title, body.organization, email, phone].map(textOf).filter(Boolean).join(" · ");
 }

@@ -1,5 +1,7 @@
 """The `hashee` command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -46,6 +48,7 @@ app.add_typer(agents.agent_app, name="agent")
 def main() -> None:
     # httpx loads its own command line if it can, which takes longer than most of our commands do.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)  # No use in looking for cycles on the way out.
     try:
         app(prog_name="hashee")
     except HasheeError as error:

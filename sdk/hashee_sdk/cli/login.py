@@ -10,14 +10,14 @@ from hashee_sdk.errors import HasheeError
 
 
 def login(
-    url: Annotated[str, typer.Argument(help="The server's address.")] = "http://127.0.0.1:8000",
+    url: Annotated[str, typer.Argument(envvar="HASHEE_URL", help="By default, this machine's server.")] = "",
 ) -> None:
     """Save a personal token and your vault key on this machine."""
     from hashee_sdk import config
     from hashee_sdk.formats.keys import new_vault_key
     from hashee_sdk.user.client import UserClient
 
-    url = url.rstrip("/")
+    url = url.rstrip("/") or f"http://127.0.0.1:{os.environ.get('HASHEE_PORT') or 8000}"
     token = _secret("HASHEE_TOKEN", f"Make a token at {url}/settings/tokens/ and paste it here")
     is_new = not (os.environ.get("HASHEE_VAULT_KEY") or UserClient(url, token=token).account["keys"])
     vault_key = new_vault_key() if is_new else _secret("HASHEE_VAULT_KEY", "Your vault key (hvk_...)")

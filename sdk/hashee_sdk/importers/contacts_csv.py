@@ -91,7 +91,8 @@ def _find_header(text: str) -> tuple[str, int]:
                 best = known, delimiter, at
     if best[2] < 0:
         raise UnreadableError(
-            "no row of English contact headings, such as First Name, Last Name and E-mail Address, "
+            "not a format that Hashee imports: as a table, it has no row of English contact headings, "
+            "such as First Name, Last Name and E-mail Address, "
             f"in the first {_HEADER_WITHIN} rows"
         )
     return best[1:]
