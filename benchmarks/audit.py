@@ -220,13 +220,14 @@ def time_lag(server, reads, seconds=8):
 
 def time_slowdown(path, headers, rounds=10):
     """The server has no switch for sealing, so this calls its handler with and without a sealer."""
+    from django.core.handlers.wsgi import WSGIHandler
     from django.db import connection
     from django.test import RequestFactory
 
     from audit.sealing import seal_pending
     from hashee.housekeeping import TICK_S
-    from hashee.wsgi import application
 
+    application = WSGIHandler()  # Not hashee.wsgi, which starts a sealer of its own.
     environ = RequestFactory(SERVER_NAME="localhost", headers=headers).get(path).environ
     sealing, done, rates = threading.Event(), threading.Event(), {False: [], True: []}
 
