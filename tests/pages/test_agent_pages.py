@@ -145,7 +145,7 @@ def test_a_notification_is_new_until_it_has_been_seen(client, alice, bot):
     bot.release(granted(alice, bot, "knowledge:read").id)
     first, second = (seen_by(alice, client, "/notifications/") for _ in range(2))
     assert "DemoBot gave back its knowledge:read permission" in first
-    assert (first.count("New"), second.count("New")) == (2, 0)
+    assert (first.count("New"), second.count("New")) == (1, 0)  # The request was answered, and so seen.
 
 
 def test_an_agents_words_stay_text(client, alice):
