@@ -69,14 +69,14 @@ def _seal_batch(newest: int) -> tuple[int, bool]:
             note = signing.signer().sign(Checkpoint(origin, frontier.size, frontier.root))
             sql.run("UPDATE audit_epoch SET checkpoint = %s WHERE number = %s", note, epoch.number)
         # By id, not by range: a row with a lower id may have committed since the batch was read.
-        sql.run(f"DELETE FROM audit_queue WHERE id IN ({tree.sql_numbers(each[0] for each in queued)})")  # noqa: S608
+        sql.run(f"DELETE FROM audit_queue WHERE id IN ({sql.numbers(each[0] for each in queued)})")  # noqa: S608
         return len(fresh), len(queued) == limits.BATCH_ITEMS
 
 
 def _append(frontier: Frontier, fresh: dict[object, tuple[int, str]]) -> None:
     hashes = {}
     for log in leaves.FIELDS:
-        if tickets := tree.sql_numbers(ticket for ticket, its_log in fresh.values() if its_log == log):
+        if tickets := sql.numbers(ticket for ticket, its_log in fresh.values() if its_log == log):
             source = f"audit_queue q {rows.joined(log, 'q.row_id')} WHERE q.id IN ({tickets})"
             for ticket, *selected in sql.rows(f"SELECT q.id, {rows.columns(log)} FROM {source}"):  # noqa: S608
                 hashes[ticket] = rows.leaf_hash(log, selected)

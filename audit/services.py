@@ -1,4 +1,4 @@
-"""Writes the logs. Both functions join the caller's transaction, so a change and its row commit together.
+"""Writes the logs. Each row joins the caller's transaction, so a change and its row commit together.
 
 Metadata holds ids, counts, names of things and times. Never content, a token or a key: rows are for ever.
 """
@@ -51,7 +51,7 @@ def recording(
     return (_RECORD, new_id(now), now, actor.kind, actor.id, user_id, *what)
 
 
-def log_access(
+def access_row(
     *,
     grant_id: UUID,
     number: int,
@@ -63,7 +63,7 @@ def log_access(
     revoked_by: str | None = None,
     item_count: int | None = None,
     **metadata: object,
-) -> None:
-    """Add a row to `grant_access_log`. The caller holds the grant's lock, and counts `number` from 1."""
+) -> sql.Statement:
+    """Adds a row to `grant_access_log`. The caller holds the grant's lock, and counts `number` from 1."""
     what = (scope, action, revoked_by, item_count, at, envelope.encode(metadata).decode())
-    sql.run(_LOG_ACCESS, new_id(at), grant_id, number, agent_id, user_id, *what)
+    return (_LOG_ACCESS, new_id(at), grant_id, number, agent_id, user_id, *what)

@@ -45,7 +45,7 @@ def _hashes_of(spans: Collection[Span]) -> dict[Span, bytes]:
     parts = {span: merkle.full_subtrees(span) for span in spans}
     # A full subtree's hash is stored with its last leaf.
     lasts = {end - 1 for _, end in chain.from_iterable(parts.values())}
-    query = f"SELECT position, hashes FROM audit_leaf WHERE position IN ({sql_numbers(lasts)})"  # noqa: S608
+    query = f"SELECT position, hashes FROM audit_leaf WHERE position IN ({sql.numbers(lasts)})"  # noqa: S608
     stored = dict(sql.rows(query))
     if len(stored) < len(lasts):
         raise damaged()
@@ -55,8 +55,3 @@ def _hashes_of(spans: Collection[Span]) -> dict[Span, bytes]:
         return bytes(stored[end - 1][(levels - 1) * HASH_BYTES : levels * HASH_BYTES])
 
     return {span: merkle.root_of([hash_of(*part) for part in parts[span]]) for span in spans}
-
-
-def sql_numbers(numbers: Iterable[int]) -> str:
-    """Written out, since thousands of parameters are slow to bind, and too many for some SQLite builds."""
-    return ", ".join(f"{number:d}" for number in numbers)

@@ -38,6 +38,7 @@ class SessionsQuery(Shape):
     cursor = serializers.CharField(default=None)
     agentId = serializers.UUIDField(default=None)
     parentId = serializers.UUIDField(default=None)
+    idPrefix = serializers.RegexField(r"\A[0-9a-f]{1,8}\Z", default=None)
 
     def validate_cursor(self, cursor: str | None) -> tuple[datetime, UUID] | None:
         if not cursor:
@@ -97,6 +98,8 @@ class SessionsView(ApiView):
         """The person's sessions with their sealed titles, the latest in use first."""
         query = self.query(SessionsQuery)
         filters = {"agent_id": query["agentId"], "parent_id": query["parentId"]}
+        if prefix := query["idPrefix"]:
+            filters["id__range"] = [UUID(prefix.ljust(32, digit)) for digit in "0f"]
         found = selectors.sessions_of(self.actor, before=query["cursor"]).filter(
             **{name: value for name, value in filters.items() if value}
         )

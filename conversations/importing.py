@@ -99,7 +99,7 @@ def write_sessions(*, actor: Actor, steps: Sequence[Step]) -> None:
         new = {step.id: _new_session(change, step) for step in steps if step.id not in old}
         for step in steps:
             if step.remove and step.id in old:
-                _remove(step)
+                _remove(change, step)
         present = _present(actor, [step for step in steps if step.id in old])
 
         uploads: list[Upload] = []
@@ -163,11 +163,11 @@ def _new_session(change: Change, step: Step) -> Session:
     )
 
 
-def _remove(step: Step) -> None:
+def _remove(change: Change, step: Step) -> None:
     branch = selectors.messages_of(step.id).filter(position__range=step.remove)
     imported = [pk for pk, uid in branch.values_list("id", "uid") if uid.version == IMPORTED]
     for at in range(0, len(imported), limits.BATCH_ITEMS):
-        vault.erase(Item.objects.filter(id__in=imported[at : at + limits.BATCH_ITEMS]))
+        vault.erase(change, Item.objects.filter(id__in=imported[at : at + limits.BATCH_ITEMS]))
 
 
 def _present(actor: Actor, steps: Sequence[Step]) -> set[UUID]:

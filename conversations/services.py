@@ -66,7 +66,7 @@ def update_session(
 def erase_sessions(change: Change, session_ids: Sequence[UUID]) -> None:
     """Only `portal.workflows` calls this: it ends their links first."""
     for session_id in session_ids:
-        vault.erase(Item.objects.filter(session_id=session_id))
+        vault.erase(change, Item.objects.filter(session_id=session_id))
     Session.objects.filter(owner=change.owner, id__in=session_ids).delete()
 
 
@@ -104,7 +104,7 @@ def edit_message(*, actor: Actor, session_id: UUID, message_id: int, upload: Upl
         if old.role != "USER" or later.filter(role="USER").exists():
             raise HasheeError("INVALID_REQUEST", "message_id: Only the last USER message can be edited.")
         _check_message(change, actor, session, upload, item_id=old.uid, role="USER")
-        _retract(actor, session, later)
+        _retract(change, actor, session, later)
         [revision] = vault.store(change, [upload], [message_id])
         _announce(change, actor, session, [(upload, message_id, revision)], edited=True)
 
@@ -112,12 +112,12 @@ def edit_message(*, actor: Actor, session_id: UUID, message_id: int, upload: Upl
 def delete_message(*, actor: Actor, session_id: UUID, message_id: int) -> None:
     if actor.kind == "user":
         actor.require_full_access("delete a message")
-    with changing(_owner_id(actor, session_id)):
+    with changing(_owner_id(actor, session_id)) as change:
         session = selectors.session_for(actor, session_id)
         item = selectors.message_in(session, message_id)
         if actor.kind == "agent" and Header.decode(bytes(item.header)).writer_id != str(actor.id):
             raise HasheeError("FORBIDDEN", "An agent can retract only its own messages.")
-        _retract(actor, session, Item.objects.filter(id=item.id))
+        _retract(change, actor, session, Item.objects.filter(id=item.id))
 
 
 def _owner_id(actor: Actor, session_id: UUID) -> UUID:
@@ -145,14 +145,14 @@ def _store_title(change: Change, session: Session, title: Upload) -> None:
     vault.store(change, [title], [0])
 
 
-def _retract(actor: Actor, session: Session, items: QuerySet[Item]) -> None:
+def _retract(change: Change, actor: Actor, session: Session, items: QuerySet[Item]) -> None:
     gone = [
         Retraction(session=session, uid=uid, position=at or 0)
         for uid, at in items.values_list("uid", "position")
     ]
     if gone:
         Retraction.objects.bulk_create(gone)
-        vault.erase(items)
+        vault.erase(change, items)
         outbox.emit(session.owner_id, "session.updated", actor.id, conversation_id=session.id)
 
 

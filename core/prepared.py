@@ -34,8 +34,10 @@ class _Pipeline:
         # another backend, which has not prepared it.
         is_direct = connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,)
         self._most_prepared = _MOST_PREPARED if is_direct else 0
+        if is_direct:  # PostgreSQL would otherwise plan some of them anew for each call.
+            connection.execute("SET plan_cache_mode = force_generic_plan")
 
-    def run(self, statements: Sequence[Sequence[Any]]) -> list[Rows]:
+    def run(self, statements: Sequence[Sequence[Any]], *, commit: bool) -> list[Rows]:
         libpq = self._libpq
         bound = [self._bind(query, params) for query, *params in statements]
         # Inside `atomic`, psycopg opens the transaction with its first statement. So does this.
@@ -49,13 +51,15 @@ class _Pipeline:
                     libpq.send_query_prepared(name, values, formats, Format.BINARY)
                 else:
                     libpq.send_query_params(_numbered(query), values, types, formats, Format.BINARY)
+            if commit:  # It is skipped if a statement before it fails.
+                libpq.send_query_params(b"COMMIT", None)
             libpq.pipeline_sync()
             results = self._results()
             libpq.exit_pipeline_mode()
         except BaseException:
             self.connection.close()  # Half-way through a pipeline, it is of no use to anyone.
             raise
-        return [self._rows(result) for result in results][begins:]
+        return [self._rows(result) for result in results][begins : begins + len(bound)]
 
     def _bind(self, query: str, params: Sequence[Any]) -> tuple[Any, ...]:
         values = self._adapter.dump_sequence(params, [PyFormat.AUTO] * len(params))
@@ -94,7 +98,7 @@ class _Pipeline:
         return rows
 
 
-def run(database: BaseDatabaseWrapper, statements: Sequence[Sequence[Any]]) -> list[Rows]:
+def run(database: BaseDatabaseWrapper, statements: Sequence[Sequence[Any]], *, commit: bool) -> list[Rows]:
     database.validate_no_broken_transaction()
     if database.connection is None:
         database.ensure_connection()
@@ -104,7 +108,7 @@ def run(database: BaseDatabaseWrapper, statements: Sequence[Sequence[Any]]) -> l
         pipeline: _Pipeline | None = getattr(database, "hashee_pipeline", None)
         if not pipeline or pipeline.connection is not database.connection:
             pipeline = database.hashee_pipeline = _Pipeline(database.connection)  # type: ignore[attr-defined]
-        return pipeline.run(statements)
+        return pipeline.run(statements, commit=commit)
 
 
 @lru_cache(_MOST_PREPARED)

@@ -3,7 +3,7 @@
 Compiling a queryset costs several times what running it does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
@@ -26,14 +26,17 @@ def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
     return together((query, *params))[0]
 
 
-def together(*statements: Statement) -> list[list[tuple[Any, ...]]]:
-    """The rows of each statement. They run in order, in one round trip if all are `Prepared`."""
+def together(*statements: Statement, commit: bool = False) -> list[list[tuple[Any, ...]]]:
+    """The rows of each statement. They run in order, in one round trip if all are `Prepared`.
+
+    `commit` promises that the enclosing `atomic` block does nothing more, so that its commit can go along.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     on_sqlite = database.vendor == "sqlite"
     if not on_sqlite and all(isinstance(statement[0], Prepared) for statement in statements):
         import core.prepared  # Loads psycopg, which a server on SQLite does without.
 
-        return core.prepared.run(database, statements)
+        return core.prepared.run(database, statements, commit=commit and len(database.atomic_blocks) == 1)
     found = []
     with database.cursor() as cursor:
         for query, *params in statements:
@@ -65,6 +68,11 @@ def insert_many(head: str, values: Sequence[Sequence[object]], tail: str = "") -
 
 def marks(values: Sequence[object]) -> str:
     return ", ".join(["%s"] * len(values))
+
+
+def numbers(values: Iterable[int]) -> str:
+    """Written out, since thousands of parameters are slow to bind, and too many for some SQLite builds."""
+    return ", ".join(f"{number:d}" for number in values)
 
 
 def as_uuid(value: UUID | str) -> UUID:

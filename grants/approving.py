@@ -31,7 +31,7 @@ def approve(
         earlier = Grant.objects.filter(user_id=actor.id, request_id=request_id).first()
         if earlier and earlier.statement == statement:
             return earlier
-        request = asking.pending_request(change, actor, request_id)
+        request = asking.pending(selectors.request_for(actor, request_id), change.now)
         require_connected(actor.id, request.agent_id)
         consent = Consent.verified(statement, signature, change.owner_keys)
         _check(consent, request, key_boxes, change.now)

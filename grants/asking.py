@@ -1,6 +1,6 @@
 """A request's life: asked, then answered, or lapsed."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -71,9 +71,8 @@ def ask(
         return request
 
 
-def pending_request(change: Change, actor: Actor, request_id: UUID) -> GrantRequest:
-    request = selectors.request_for(actor, request_id)
-    if request.status_at(change.now) != RequestStatus.PENDING:
+def pending(request: GrantRequest, now: datetime) -> GrantRequest:
+    if request.status_at(now) != RequestStatus.PENDING:
         raise HasheeError("REQUEST_CLOSED", "This request has been answered, or has lapsed.")
     return request
 

@@ -19,6 +19,9 @@ from hashee_sdk.times import to_ms
 class Where:
     """Conditions on `vault_item i`, with their parameters."""
 
+    TIME = "i.time_ms + 0"
+    """Keeps SQLite off the index by time: it cannot tell that a range of changes, or of ids, is shorter."""
+
     def __init__(self) -> None:
         self.text = ""
         self.params: list[object] = []
@@ -29,8 +32,8 @@ class Where:
         return self
 
     def any_tag(self, tags: Sequence[bytes]) -> Self:
-        tagged = f"SELECT item_id FROM vault_itemtag WHERE tag IN ({sql.marks(tags)})"  # noqa: S608
-        return self.add(f"i.id IN ({tagged})", *tags)
+        tagged = f"SELECT 1 FROM vault_itemtag WHERE item_id = i.id AND tag IN ({sql.marks(tags)})"  # noqa: S608
+        return self.add(f"EXISTS ({tagged})", *tags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +65,7 @@ class Reach:
         where.add("i.collection = %s AND i.change > %s", scope.collection, change)
         if scope.collection == CONVERSATIONS:
             where.add(
-                f"i.time_ms >= %s AND i.role IN ({sql.marks(DISCLOSED_ROLES)})",
+                f"{Where.TIME} >= %s AND i.role IN ({sql.marks(DISCLOSED_ROLES)})",
                 self.since_ms,
                 *DISCLOSED_ROLES,
             )
@@ -71,7 +74,7 @@ class Reach:
         if self.tags:
             where.any_tag(split_tags(self.tags))
         if self.existed_at:
-            where.add("i.change <= %s AND i.time_ms <= %s", *self.existed_at)
+            where.add(f"i.change <= %s AND {Where.TIME} <= %s", *self.existed_at)
         also = also or Where()
         return f"FROM vault_item i WHERE i.owner_id = %s{where.text}{also.text}", [
             self.owner_id,

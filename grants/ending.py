@@ -35,7 +35,7 @@ def reject(*, actor: Actor, request_id: UUID, reason: str) -> None:
     with changing(actor.id) as change:
         request = selectors.request_for(actor, request_id)
         if request.status != RequestStatus.WRAPPING:
-            asking.refuse(actor, asking.pending_request(change, actor, request_id), reason)
+            asking.refuse(actor, asking.pending(request, change.now), reason)
             return
         asking.refuse(actor, request, reason)
         _revoke(actor, [request.grant.id])

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from audit.services import log_access
+from audit.services import access_row
 from core import sql
 from grants.models import Grant
 
@@ -43,7 +43,8 @@ class Ledger:
         [(user_id, number)] = locked
         return cls(grant_id, sql.as_uuid(user_id), agent_id, timezone.now(), number), selected
 
-    def log(self, scope: str, action: str, **details: Any) -> None:
+    def log(self, scope: str, action: str, *, commit: bool = False, **details: Any) -> None:
+        """With `commit`, this must be the transaction's last act."""
         number = self.reserved or sql.rows(f"{_NEXT_NUMBER} RETURNING log_count", self.grant_id)[0][0]
         self.reserved = None
         parties: dict[str, Any] = {
@@ -51,4 +52,5 @@ class Ledger:
             "agent_id": self.agent_id,
             "user_id": self.user_id,
         }
-        log_access(**parties, number=number, scope=scope, action=action, at=self.now, **details)
+        row = access_row(**parties, number=number, scope=scope, action=action, at=self.now, **details)
+        sql.together(row, commit=commit)

@@ -11,36 +11,24 @@ from core import sql
 from core.actors import Actor
 from events import outbox
 from events.selectors import notification_summary
-from grants import ending
-from grants.coverage import Reach, Where
+from grants import ending, paging
+from grants.coverage import Reach
 from grants.ledger import Ledger
 from grants.models import GrantScope, ScopeStatus, scope_status
 from grants.selectors import grant_not_found
-from hashee_sdk import limits
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.scopes import SCOPES
-from hashee_sdk.times import to_ms
-from vault.selectors import how_many_fit
 
 ONE_PASS_LASTS = timedelta(minutes=10)
 _SERVER_KNOWS = {"profile:read": public_profile, "notification:read": notification_summary}
-_SMALL_ITEM = 16 * limits.KIB
 
 # A statement of its own, after the lock: one that had waited for the lock would see the scope as it was before.
 _STATE = sql.Prepared("""
     SELECT s.id, s.status, s.ends_at, s.one_time, s.since_ms, s.tags, s.key_box, s.wrapped_through, s.served_through,
-        u.is_active, u.box_key, u.sign_key
+        u.is_active, u.box_key, u.sign_key, (SELECT last_change FROM vault_changecounter WHERE owner_id = u.id)
     FROM grants_grantscope s, accounts_user u
     WHERE s.grant_id = %s AND s.scope = %s AND u.id = %s
 """)
-# The limit is spelt out, so that one plan serves every call.
-_PAGE = """
-    SELECT i.id, i.size, i.position, i.header, CASE WHEN i.size <= %s THEN i.body END, i.signature, w.wrap_envelope,
-        (SELECT MAX(change) FROM vault_item WHERE owner_id = %s AND collection = %s)
-    FROM message_grants w JOIN vault_item i ON i.id = w.item_id AND i.change = w.change
-    WHERE w.scope_id = %s AND w.item_id > %s {filters}
-    ORDER BY w.item_id LIMIT {limit:d}
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,14 +55,7 @@ class _State(NamedTuple):
     user_is_active: bool
     user_box_key: bytes
     user_sign_key: bytes
-
-
-class _Page(NamedTuple):
-    items: list[dict[str, Any]]
-    position: int | None
-    """What the next page starts after, if there is one."""
-    last_change: int | None
-    """In the scope's collection, as the same statement saw it; None if the page is empty."""
+    owner_change: int
 
 
 def read(*, actor: Actor, grant_id: UUID, query: Query) -> dict[str, Any]:
@@ -108,19 +89,27 @@ def _admit(ledger: Ledger, states: list[Any], query: Query) -> _State | HasheeEr
 
 
 def _serve(ledger: Ledger, state: _State, query: Query) -> dict[str, Any]:
-    pending, position = 0, None
+    items: object
     if known := _SERVER_KNOWS.get(query.scope):
-        items = [known(ledger.user_id)]
+        items, count, position, pending = [known(ledger.user_id)], 1, None, 0
     else:
-        filters = _filters(query)
-        items, position, last_change = _page(ledger, state, query, filters)
+        filters = paging.Filters.of(query.tags, query.since, query.until)
+        items, count, _, position, last_change = paging.page(
+            paging.Wanted(
+                ledger.user_id,
+                SCOPES[query.scope].collection or "",
+                state.id,
+                state.key_box or b"",
+                state.wrapped_through,
+                state.owner_change,
+                state.served_through if state.one_time else query.cursor,
+                query.limit,
+                filters,
+            )
+        )
         # Counted after the page, so that an item edited meanwhile is in one or the other.
-        if state.one_time:
-            pending = _edited_since_approval(ledger, state, query, filters)
-        elif last_change is None or last_change > state.wrapped_through:
-            reach = Reach(ledger.user_id, ledger.agent_id, query.scope, state.since_ms, state.tags)
-            pending = reach.count(state.wrapped_through, filters)
-    ledger.log(query.scope, "read", item_count=len(items))
+        pending = _pending(ledger, state, query.scope, filters, last_change)
+    ledger.log(query.scope, "read", item_count=count, commit=not state.one_time)
     if state.one_time:
         _advance_pass(ledger, state, query.scope, position)
     return {
@@ -132,58 +121,20 @@ def _serve(ledger: Ledger, state: _State, query: Query) -> dict[str, Any]:
     }
 
 
-def _filters(query: Query) -> Where:
-    where = Where()
-    for tag in query.tags:
-        where.any_tag([tag])
-    if query.since:
-        where.add("i.time_ms >= %s", to_ms(query.since))
-    if query.until:
-        where.add("i.time_ms < %s", to_ms(query.until))
-    return where
-
-
-def _page(ledger: Ledger, state: _State, query: Query, filters: Where) -> _Page:
-    after = state.served_through if state.one_time else query.cursor
-
-    def fetch(largest: int, count: int) -> tuple[list[tuple[Any, ...]], bool]:
-        text = _PAGE.format(filters=filters.text, limit=count + 1)
-        # With a filter, the best plan depends on how many items match it.
-        statement = text if filters.text else sql.Prepared(text)
-        rows = sql.rows(
-            statement,
-            largest,
-            ledger.user_id,
-            SCOPES[query.scope].collection,
-            state.id,
-            after,
-            *filters.params,
-        )
-        return rows[:count], len(rows) > count
-
-    # Large bodies stay in the database until their sizes have shown how many make a page.
-    rows, more = fetch(_SMALL_ITEM, query.limit)
-    if None in [row[4] for row in rows]:
-        rows, more = fetch(3 * limits.ITEM_BYTES, how_many_fit(row[1] for row in rows))
-    items = [
-        {
-            "message_id": position,
-            "header": header,
-            "body": body,
-            "signature": signature,
-            "wrap_envelope": wrap,
-        }
-        for _, _, position, header, body, signature, wrap, _ in rows
-    ]
-    return _Page(items, rows[-1][0] if more else None, rows[0][-1] if rows else None)
-
-
-def _edited_since_approval(ledger: Ledger, state: _State, query: Query, filters: Where) -> int:
-    """A single pass never gets these. It is told of them, so that it does not take part for the whole."""
-    filters.add("i.change > (SELECT approved_change FROM grants_grant WHERE id = %s)", ledger.grant_id)
-    wrapped = "SELECT 1 FROM message_grants w WHERE w.scope_id = %s AND w.item_id = i.id"
-    filters.add(f"i.id > %s AND EXISTS ({wrapped})", state.served_through, state.id)
-    return Reach(ledger.user_id, ledger.agent_id, query.scope).count(also=filters)
+def _pending(
+    ledger: Ledger, state: _State, scope: str, filters: paging.Filters, last_change: int | None
+) -> int:
+    """Covered items that no page holds. The agent is told of them, so that it does not take part for the whole."""
+    if state.one_time:  # A single pass never gets what was edited since its approval.
+        edited = filters.where()
+        edited.add("i.change > (SELECT approved_change FROM grants_grant WHERE id = %s)", ledger.grant_id)
+        wrapped = "SELECT 1 FROM message_grants w WHERE w.scope_id = %s AND w.item_id = i.id"
+        edited.add(f"i.id > %s AND EXISTS ({wrapped})", state.served_through, state.id)
+        return Reach(ledger.user_id, ledger.agent_id, scope).count(also=edited)
+    if last_change is not None and last_change <= state.wrapped_through:
+        return 0
+    reach = Reach(ledger.user_id, ledger.agent_id, scope, state.since_ms, state.tags)
+    return reach.count(state.wrapped_through, filters.where())
 
 
 def _advance_pass(ledger: Ledger, state: _State, scope_id: str, position: int | None) -> None:

@@ -13,7 +13,7 @@ from accounts.cache import purge_memos
 from audit.sealing import seal_pending
 from core import ratelimit
 from events import services as events
-from grants import asking, ending
+from grants import asking, ending, paging
 from hashee import metrics
 from portal.streams import hub
 from shares.services import purge_expired
@@ -38,6 +38,7 @@ JOBS: dict[Callable[[], object], float] = {
     ending.expire_due: 1,
     asking.lapse_due: 1,
     ending.purge_wraps: 2,
+    paging.forget_old_pages: 5,
     truncate_wal: 30,
     ratelimit.purge: 60,
     purge_expired: 60,

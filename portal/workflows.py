@@ -95,5 +95,5 @@ def _empty_vault(change: Change, actor: Actor, reason: str) -> None:
     end_all_access(change, actor, reason)
     agents.close_relations(change, actor)
     Relation.objects.filter(user=change.owner).delete()  # They are signed with the key that is going.
-    vault.erase(Item.objects.filter(owner=change.owner))
+    vault.erase(change, Item.objects.filter(owner=change.owner))
     Session.objects.filter(owner=change.owner).delete()

@@ -90,6 +90,7 @@ def view(*, actor: Actor, token_text: str, query: Query, public_only: bool = Fal
             page.statement(),
             (_BLOCKS, link.id, page.first // BLOCK, page.last // BLOCK),
             recording(actor, "READ", OBJECT_TYPE, name, sql.as_uuid(facts.owner_id), shown),
+            commit=True,
         )
 
     keyring = Keyring(token, link.id)

@@ -3,7 +3,7 @@ from django.db import models
 
 
 class ChangeCounter(models.Model):
-    """Numbers an owner's item changes. It has a row of its own, so that saving a User cannot wind it back."""
+    """Numbers an owner's writes and deletions. It has a row of its own, so that saving a User cannot wind it back."""
 
     owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
     last_change = models.BigIntegerField()
@@ -45,6 +45,7 @@ class Item(models.Model):
         ]
         indexes = [
             models.Index(fields=["owner", "collection", "change"], name="items_by_change"),
+            models.Index(fields=["owner", "collection", "time_ms"], name="items_by_time"),
             models.Index(
                 fields=["session_id", "position"], condition=models.Q(role="USER"), name="round_starts"
             ),

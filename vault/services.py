@@ -91,8 +91,9 @@ def store(change: Change, uploads: Sequence[Upload], positions: Sequence[int] | 
     return revisions
 
 
-def erase(items: QuerySet[Item]) -> int:
-    """Delete the ciphertext, with its tags and wraps. The caller holds the owner's lock."""
+def erase(change: Change, items: QuerySet[Item]) -> int:
+    """Delete the ciphertext, with its tags and wraps."""
+    sql.run(_ADVANCE, change.owner.id, 1)  # No page that holds one of them is served again.
     return items.only("id").delete()[1].get("vault.Item", 0)
 
 
@@ -109,11 +110,11 @@ def put_records(*, actor: Actor, collection: str, uploads: Sequence[Upload]) -> 
 
 
 def delete_records(*, actor: Actor, collection: str, ids: Sequence[UUID]) -> int:
-    with changing(actor.id):
+    with changing(actor.id) as change:
         items = Item.objects.filter(owner_id=actor.id, collection=collection, uid__in=ids)
         if not actor.full_access and items.filter(source=None).exists():  # It may prune what it imported.
             actor.require_full_access("delete what was not imported")
-        return erase(items)
+        return erase(change, items)
 
 
 def _row(owner_id: UUID, upload: Upload, position: int | None, revision: int) -> tuple[object, ...]:

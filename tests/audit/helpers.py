@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audit import rows, signing, tallies
 from audit.models import Epoch, GrantAccessLog, Leaf, Tally
-from audit.services import log_access
+from audit.services import access_row
 from core import sql
 from hashee_sdk.transparency import leaves
 from hashee_sdk.transparency.checkpoints import Checkpoint
@@ -28,7 +28,7 @@ def log_reads(count, *, first=1, **fields):
     row = {"grant_id": uuid4(), "agent_id": uuid4(), "user_id": uuid4(), "scope": "knowledge:read"}
     row |= {"action": "read", "item_count": 1, **fields}
     for number in range(first, first + count):
-        log_access(**{"at": timezone.now(), **row}, number=number)
+        sql.together(access_row(**{"at": timezone.now(), **row}, number=number))
     return row["grant_id"]
 
 

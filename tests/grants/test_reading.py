@@ -195,7 +195,7 @@ def test_a_disabled_person_is_read_by_nobody_and_a_disabled_agent_reads_nothing(
 def test_no_log_row_means_no_data(alice, bot):
     alice.add_notes([note("a")])
     grant = granted(alice, bot, {"id": KNOWLEDGE, "duration_days": 0})
-    with mock.patch("grants.ledger.log_access", side_effect=OperationalError), refused("UNAVAILABLE", 503):
+    with mock.patch("grants.ledger.access_row", side_effect=OperationalError), refused("UNAVAILABLE", 503):
         read(bot, grant)
     assert titles(read(bot, grant)) == ["a"]
     assert [row.number for row in alice.access_log(grant_id=grant.id)] == [1, 2, 3]

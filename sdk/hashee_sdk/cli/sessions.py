@@ -20,10 +20,12 @@ SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or
 
 def sessions(
     search: Annotated[str, typer.Argument(help="Only titles that contain this.")] = "",
+    last: Annotated[int | None, typer.Option(min=1, help="Only so many.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List your sessions, the latest in use first."""
-    found = [session for session in person().sessions() if search.casefold() in session.title.casefold()]
+    listed = person().sessions(last=None if search else last)
+    found = [session for session in listed if search.casefold() in session.title.casefold()][:last]
     if as_json:
         print_json(found)
         return
@@ -110,7 +112,11 @@ def key(session: SessionId) -> None:
 
 
 def _session_id(client: "UserClient", given: str) -> str:
-    return resolve(given, lambda: (session["id"] for session in client.sealed_sessions()), "session")
+    def candidates() -> Iterable[str]:
+        start = re.match("[0-9a-f]{1,8}", given.lower())
+        return (session["id"] for session in client.sealed_sessions(idPrefix=start[0])) if start else ()
+
+    return resolve(given, candidates, "session")
 
 
 def _revoke_first_link(client: "UserClient", session_ids: Iterable[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
@@ -44,14 +45,17 @@ class SessionsApi(AgentsApi):
         self._channels[session.id] = channel
         return session
 
-    def sessions(self, *, agent_id: str | None = None, parent_id: str | None = None) -> list[Session]:
-        """Archived ones and side tasks too, the latest in use first."""
+    def sessions(
+        self, *, agent_id: str | None = None, parent_id: str | None = None, last: int | None = None
+    ) -> list[Session]:
+        """Archived ones and side tasks too, the latest in use first; with `last`, only so many."""
         _ = self.vault  # Unlocked here, and not by several threads at once.
-        return open_each(self._open_session, list(self.sealed_sessions(agent_id, parent_id)))
+        limit = min(last or limits.PAGE_ITEMS, limits.PAGE_ITEMS)
+        sealed = self.sealed_sessions(agentId=agent_id, parentId=parent_id, limit=limit)
+        return open_each(self._open_session, list(islice(sealed, last)))
 
-    def sealed_sessions(self, agent_id: str | None = None, parent_id: str | None = None) -> Iterator[Json]:
-        """As the server lists them, with their titles unopened."""
-        query = {"agentId": agent_id, "parentId": parent_id}
+    def sealed_sessions(self, **query: object) -> Iterator[Json]:
+        """As `GET /v1/sessions` lists them, with their titles unopened."""
         while True:
             page = self.api.call("GET", "/v1/sessions", query=query)
             yield from page["sessions"]
