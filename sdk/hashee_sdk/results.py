@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from functools import cache
 from typing import Any, Self
 
 from hashee_sdk.formats.items import Json
@@ -12,13 +13,20 @@ class _Result:
     @classmethod
     def parse(cls, data: Json, **known: Any) -> Self:
         """Fill each field from the answer's of the same name, in either spelling. Times become datetimes."""
-        for each in fields(cls):
-            if each.name not in known:
-                first, *rest = each.name.split("_")
-                value: Any = data.get(each.name, data.get(first + "".join(map(str.title, rest))))
-                is_time = value and (each.name.endswith("_at") or each.name == "since")
-                known[each.name] = datetime.fromisoformat(value) if is_time else value
+        for name, camel_name, is_time in cls._spellings():
+            if name not in known:
+                value: Any = data[name] if name in data else data.get(camel_name)
+                known[name] = datetime.fromisoformat(value) if is_time and value else value
         return cls(**known)
+
+    @classmethod
+    @cache
+    def _spellings(cls) -> list[tuple[str, str, bool]]:
+        names = [each.name for each in fields(cls)]
+        return [
+            (name, name[0] + name.title().replace("_", "")[1:], name.endswith("_at") or name == "since")
+            for name in names
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from audit import sealing
 from audit.models import AuditLog, GrantAccessLog, Queued
@@ -21,11 +20,9 @@ from tests.guards import lifted
 @pytest.fixture
 def verify(alice, monkeypatch):
     monkeypatch.setattr(command, "person", lambda: alice)
-    app = typer.Typer()
-    app.command()(command.verify)
 
     def run(*arguments):
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(command.verify, arguments, catch_exceptions=False)
         return result.exit_code, result.output
 
     return run

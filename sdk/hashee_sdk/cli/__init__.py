@@ -1,48 +1,27 @@
-"""The `hashee` command."""
+"""The `hashee` command. It is built on Click: Typer takes longer to load than a whole command does."""
 
 import atexit
 import gc
 import sys
 
-import typer
+import click
 
 from hashee_sdk.cli import access, agents, importing, login, sessions, takeout, verify
 from hashee_sdk.cli.common import plain
 from hashee_sdk.errors import HasheeError
 
-# Plain help, since Rich takes longer to load than all the rest; and no traceback shows a local variable.
-app = typer.Typer(
+app = click.Group(
+    "hashee",
     help="Keep notes, contacts and agent conversations encrypted, and decide who else sees them.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    epilog="Wherever a command takes an ID, the start of one will do.",
+    context_settings={"max_content_width": 120},
+    commands=[
+        *(login.login, login.logout, importing.import_, takeout.takeout, verify.verify),
+        *(sessions.sessions, sessions.share, sessions.export, sessions.key),
+        *(agents.agents, agents.agent_group, agents.connect, agents.disconnect, agents.trust, agents.mcp),
+        *(access.requests, access.approve, access.reject, access.grants, access.revoke, access.log),
+    ],
 )
-
-for command in (
-    login.login,
-    login.logout,
-    importing.import_,
-    sessions.sessions,
-    sessions.share,
-    sessions.export,
-    sessions.key,
-    agents.agents,
-    agents.connect,
-    agents.disconnect,
-    access.requests,
-    access.approve,
-    access.reject,
-    access.grants,
-    access.revoke,
-    access.log,
-    verify.verify,
-    takeout.takeout,
-    agents.trust,
-    agents.mcp,
-):
-    app.command(command.__name__.rstrip("_"))(command)
-app.add_typer(agents.agent_app, name="agent")
 
 
 def main() -> None:

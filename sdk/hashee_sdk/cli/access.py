@@ -1,11 +1,22 @@
 """Answering requests, and watching and ending grants."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from hashee_sdk.cli.common import AsJson, Yes, confirm, person, plain, print_json, print_table, resolve
+from hashee_sdk.cli.common import (
+    confirm,
+    json_option,
+    person,
+    plain,
+    print_json,
+    print_table,
+    progress_bar,
+    resolve,
+    yes_option,
+)
 from hashee_sdk.errors import HasheeError
 
 if TYPE_CHECKING:
@@ -13,10 +24,10 @@ if TYPE_CHECKING:
     from hashee_sdk.user.client import UserClient
     from hashee_sdk.user.grants import Choice
 
-RequestId = Annotated[str, typer.Argument(metavar="ID", help="A request's id, or the start of it.")]
 
-
-def requests(as_json: AsJson = False) -> None:
+@click.command()
+@json_option
+def requests(as_json: bool) -> None:
     """List the requests that wait for your answer."""
     found = person().requests()
     if as_json:
@@ -29,52 +40,48 @@ def requests(as_json: AsJson = False) -> None:
     print_table(("ID", "AGENT", "SCOPES", "REASON"), rows, "No request is waiting.")
 
 
+@click.command()
+@click.argument("request", metavar="ID")
+@click.option("--scope", "scopes", multiple=True, help="Approve only this scope. May be repeated.")
+@click.option("--days", type=int, help="1 to 365; 0 is one time; -1 is permanent.")
+@click.option("--tag", "tags", multiple=True, help="Only knowledge with this tag. May be repeated.")
+@yes_option
+@json_option
 def approve(
-    request: RequestId,
-    scope: Annotated[list[str] | None, typer.Option(help="Approve only this scope. May be repeated.")] = None,
-    days: Annotated[int | None, typer.Option(help="1 to 365; 0 is one time; -1 is permanent.")] = None,
-    tag: Annotated[
-        list[str] | None, typer.Option(help="Only knowledge with this tag. May be repeated.")
-    ] = None,
-    yes: Yes = False,
-    as_json: AsJson = False,
+    request: str, scopes: Sequence[str], days: int | None, tags: Sequence[str], yes: bool, as_json: bool
 ) -> None:
     """Approve a request, or part of it. Needs a full-access token."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from hashee_sdk.user.grants import choose
 
     client = person()
     asked = client.request(_request_id(client, request))
-    picks = _picks(asked, scope, days, tag) if scope or tag or days is not None else None
+    picks = _picks(asked, scopes, days, tags) if scopes or tags or days is not None else None
     if asked.status == "pending":
         terms = "".join(f"\n  {_in_words(choice)}" for choice in choose(asked, picks))
         print(f"{plain(asked.agent_name)} asks: {plain(asked.reason)}{terms}", file=sys.stderr)
         confirm("Approve?", yes or not sys.stdin.isatty())
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        task = progress.add_task("Wrapping keys", total=None)
-        grant = client.approve(
-            asked, scopes=picks, on_progress=lambda n, of: progress.update(task, completed=n, total=of)
-        )
+    with progress_bar("Wrapping keys") as progress:
+        grant = client.approve(asked, scopes=picks, on_progress=progress)
     if as_json:
         print_json(grant)
     else:
         print(f"Approved. `hashee revoke {grant.id}` ends it.")
 
 
-def reject(
-    request: RequestId, reason: Annotated[str, typer.Option(help="The agent is told this.")] = ""
-) -> None:
+@click.command()
+@click.argument("request", metavar="ID")
+@click.option("--reason", default="", help="The agent is told this.")
+def reject(request: str, reason: str) -> None:
     """Turn a request down."""
     client = person()
     client.reject(_request_id(client, request), reason)
     print("Rejected.")
 
 
-def grants(
-    ended: Annotated[bool, typer.Option("--all", help="Ended ones too.")] = False, as_json: AsJson = False
-) -> None:
+@click.command()
+@click.option("--all", "ended", is_flag=True, help="Ended ones too.")
+@json_option
+def grants(ended: bool, as_json: bool) -> None:
     """List who may read what of yours."""
     found = [grant for grant in person().grants() if ended or grant.status in ("active", "wrapping")]
     if as_json:
@@ -94,24 +101,33 @@ def grants(
     print_table(("GRANT", "SCOPE", "STATUS", "ENDS", "AGENT"), rows, "No agent can read anything of yours.")
 
 
-def revoke(
-    grant: Annotated[str, typer.Argument(metavar="ID", help="A grant's id, or the start of it.")],
-    scope: Annotated[str | None, typer.Option(help="End only this scope.")] = None,
-) -> None:
+@click.command()
+@click.argument("grant", metavar="ID")
+@click.option("--scope", help="End only this scope.")
+def revoke(grant: str, scope: str | None) -> None:
     """End a grant at once."""
     client = person()
     ended = client.revoke(_grant_id(client, grant), scope=scope)
     print(f"{plain(ended.agent_name)} can no longer read {scope or 'anything'} through this grant.")
 
 
-def log(
-    grant: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this grant.")] = None,
-    scope: Annotated[str | None, typer.Option(help="Only this scope.")] = None,
-    action: Annotated[str | None, typer.Option(help="granted, read, denied, revoked or expired.")] = None,
-    last: Annotated[int, typer.Option(min=0, help="How many of the latest rows; 0 is all.")] = 100,
-    as_json: AsJson = False,
-) -> None:
-    """Show what agents were granted, read and were refused."""
+@click.command()
+@click.argument("grant", metavar="[ID]", required=False)
+@click.option("--scope", help="Only this scope.")
+@click.option("--action", help="granted, read, denied, revoked or expired.")
+@click.option(
+    "--last",
+    type=click.IntRange(0),
+    default=100,
+    show_default=True,
+    help="How many of the latest rows; 0 is all.",
+)
+@json_option
+def log(grant: str | None, scope: str | None, action: str | None, last: int, as_json: bool) -> None:
+    """Show what agents were granted, read and were refused.
+
+    With ID, only under that grant.
+    """
     client = person()
     found = client.access_log(
         grant_id=grant and _grant_id(client, grant), scope=scope, action=action, last=last or None
@@ -138,7 +154,7 @@ def log(
 
 
 def _picks(
-    asked: "Request", scopes: list[str] | None, days: int | None, tags: list[str] | None
+    asked: "Request", scopes: Sequence[str], days: int | None, tags: Sequence[str]
 ) -> list[dict[str, Any]]:
     picks: dict[str, dict[str, Any]] = {
         each: {"id": each} for each in scopes or (s["id"] for s in asked.scopes)

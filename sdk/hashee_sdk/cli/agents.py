@@ -1,22 +1,23 @@
 """Making and connecting agents, and the commands that run as one."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from hashee_sdk.cli.common import AsJson, person, plain, print_json, print_table, resolve
+from hashee_sdk.cli.common import json_option, person, plain, print_json, print_table, resolve
 
 if TYPE_CHECKING:
     from hashee_sdk.user.client import UserClient
 
-AgentId = Annotated[str, typer.Argument(metavar="ID", help="An agent's id, or the start of it.")]
 
-agent_app = typer.Typer(
-    help="Make an agent, rotate its token, or switch it off and on.", no_args_is_help=True
-)
+@click.group("agent")
+def agent_group() -> None:
+    """Make an agent, rotate its token, or switch it off and on."""
 
 
-def agents(as_json: AsJson = False) -> None:
+@click.command()
+@json_option
+def agents(as_json: bool) -> None:
     """List the agents that you made or connected."""
     found = person().agents()
     if as_json:
@@ -33,12 +34,11 @@ def agents(as_json: AsJson = False) -> None:
     print_table(("ID", "STATE", "NAME"), rows, "No agents. `hashee agent create NAME` makes one.")
 
 
-@agent_app.command()
-def create(
-    name: str,
-    description: Annotated[str, typer.Option(help="Shown to whoever connects it.")] = "",
-    as_json: AsJson = False,
-) -> None:
+@agent_group.command()
+@click.argument("name")
+@click.option("--description", default="", help="Shown to whoever connects it.")
+@json_option
+def create(name: str, description: str, as_json: bool) -> None:
     """Make an agent, and print its settings and connect link."""
     client = person()
     made = client.create_agent(name, description)
@@ -51,33 +51,39 @@ def create(
     print(f"# To talk to it, open this link or give it to `hashee connect`:\n# {made.connect_url}")
 
 
-@agent_app.command()
-def rotate(agent: AgentId) -> None:
+@agent_group.command()
+@click.argument("agent", metavar="ID")
+def rotate(agent: str) -> None:
     """End an agent's token, and print the next. Needs a full-access token."""
     client = person()
     print(f"export HASHEE_AGENT_TOKEN={client.rotate_agent_token(_agent_id(client, agent))}")
 
 
-@agent_app.command()
-def disable(agent: AgentId) -> None:
+@agent_group.command()
+@click.argument("agent", metavar="ID")
+def disable(agent: str) -> None:
     """Stop an agent from reading or talking, for everyone."""
     client = person()
     client.disable_agent(_agent_id(client, agent))
     print("The agent is disabled.")
 
 
-@agent_app.command()
-def enable(agent: AgentId) -> None:
+@agent_group.command()
+@click.argument("agent", metavar="ID")
+def enable(agent: str) -> None:
     """Undo `disable`. Needs a full-access token."""
     client = person()
     client.enable_agent(_agent_id(client, agent))
     print("The agent is enabled.")
 
 
-def connect(
-    url: Annotated[str, typer.Argument(help="The agent's connect link, with the part after #.")],
-) -> None:
-    """Check an agent's fingerprint, and let it talk to you and ask for access."""
+@click.command()
+@click.argument("url")
+def connect(url: str) -> None:
+    """Check an agent's fingerprint, and let it talk to you and ask for access.
+
+    URL is its connect link, with the part after #.
+    """
     client = person()
     made = client.connect(url)
     print(
@@ -85,22 +91,25 @@ def connect(
     )
 
 
-def disconnect(agent: AgentId) -> None:
+@click.command()
+@click.argument("agent", metavar="ID")
+def disconnect(agent: str) -> None:
     """End your relation with an agent, and all its grants."""
     client = person()
     client.disconnect(_agent_id(client, agent))
     print("The relation and its grants have ended.")
 
 
-def trust(
-    user: Annotated[str, typer.Argument(metavar="USER_ID", help="The person whose keys changed.")],
-) -> None:
+@click.command()
+@click.argument("user_id")
+def trust(user_id: str) -> None:
     """As an agent: accept a person's new keys, after they reset their vault."""
     from hashee_sdk.agent.client import AgentClient
 
-    print(f"Pinned the keys with fingerprint {AgentClient().trust(user)}.")
+    print(f"Pinned the keys with fingerprint {AgentClient().trust(user_id)}.")
 
 
+@click.command()
 def mcp() -> None:
     """As an agent: serve the Model Context Protocol on standard input and output."""
     from hashee_sdk.agent.client import AgentClient

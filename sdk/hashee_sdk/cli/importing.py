@@ -2,15 +2,15 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from hashee_sdk.cli.common import AsJson, confirm, person, plain, print_json
+from hashee_sdk.cli.common import confirm, json_option, person, plain, print_json, progress_bar
 from hashee_sdk.errors import HasheeError
 
 if TYPE_CHECKING:
@@ -21,13 +21,16 @@ if TYPE_CHECKING:
 _SKIPS_FOR_EACH_REASON = 20
 
 
-def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or export ZIPs.")],
-    prune: Annotated[bool, typer.Option("--prune", help="Remove notes that are gone from a folder.")] = False,
-    encoding: Annotated[str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Bring in transcripts, notes, bookmarks and contacts, encrypting them on this machine."""
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
+@click.option("--prune", is_flag=True, help="Remove notes that are gone from a folder.")
+@click.option("--encoding", help="Of files that are not UTF-8, such as cp1252.")
+@json_option
+def import_(paths: Sequence[Path], prune: bool, encoding: str | None, as_json: bool) -> None:
+    """Bring in transcripts, notes, bookmarks and contacts.
+
+    Each PATH is a file, a folder or an export ZIP. Everything is encrypted on this machine.
+    """
     from hashee_sdk.checks import well_formed
     from hashee_sdk.importers.pipeline import import_paths
 
@@ -93,19 +96,6 @@ def sessions_of(client: "UserClient", path: str | None) -> Iterator[str]:
         with nullcontext() if path else suppress(HasheeError, *READ_ERRORS):
             found = _only_conversation(each)
             yield from filter(None, (name(found.key), found.original_id))
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def in_words(counts: Counter[str]) -> str:

@@ -2,17 +2,19 @@
 
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from hashee_sdk.errors import HasheeError
 
 
-def login(
-    url: Annotated[str, typer.Argument(envvar="HASHEE_URL", help="By default, this machine's server.")] = "",
-) -> None:
-    """Save a personal token and your vault key on this machine."""
+@click.command()
+@click.argument("url", envvar="HASHEE_URL", default="")
+def login(url: str) -> None:
+    """Save a personal token and your vault key on this machine.
+
+    Without URL, the server is the one on this machine.
+    """
     from hashee_sdk import config
     from hashee_sdk.formats.keys import new_vault_key
     from hashee_sdk.user.client import UserClient
@@ -30,6 +32,7 @@ def login(
     print(f"Signed in to {url} as {account['username']}. The token and the key are kept in {place}.")
 
 
+@click.command()
 def logout() -> None:
     """Forget the token and the vault key on this machine."""
     from hashee_sdk import config
@@ -43,7 +46,7 @@ def _secret(variable: str, question: str) -> str:
     if value := os.environ.get(variable):
         return value
     if sys.stdin.isatty():
-        return str(typer.prompt(question, hide_input=True, err=True)).strip()
+        return str(click.prompt(question, hide_input=True, err=True)).strip()
     if value := sys.stdin.readline().strip():
         return value
     raise HasheeError("INVALID_REQUEST", f"Set {variable}, or give it as a line of standard input.")

@@ -4,26 +4,27 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from hashee_sdk.cli.common import AsJson, Yes, person, plain, print_json, print_table, resolve
+from hashee_sdk.cli.common import json_option, person, plain, print_json, print_table, resolve, yes_option
 from hashee_sdk.errors import HasheeError
 
 if TYPE_CHECKING:
     from hashee_sdk.results import Share
     from hashee_sdk.user.client import UserClient
 
-SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or the start of it.")]
 
+@click.command()
+@click.argument("search", default="")
+@click.option("--last", type=click.IntRange(1), help="Only so many.")
+@json_option
+def sessions(search: str, last: int | None, as_json: bool) -> None:
+    """List your sessions, the latest in use first.
 
-def sessions(
-    search: Annotated[str, typer.Argument(help="Only titles that contain this.")] = "",
-    last: Annotated[int | None, typer.Option(min=1, help="Only so many.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """List your sessions, the latest in use first."""
+    With SEARCH, only titles that contain it.
+    """
     listed = person().sessions(last=None if search else last)
     found = [session for session in listed if search.casefold() in session.title.casefold()][:last]
     if as_json:
@@ -42,22 +43,21 @@ def sessions(
     )
 
 
+@click.command()
+@click.argument("target", metavar="[ID|PATH]", required=False)
+@click.option("--last", is_flag=True, help="This folder's newest Claude Code or Codex transcript.")
+@click.option("--public", type=int, metavar="DAYS", help="Needs no login, and expires.")
+@click.option("--refresh", is_flag=True, help="Let the link show the session as it is now.")
+@click.option("--revoke", is_flag=True, help="End the link.")
+@yes_option
+@json_option
 def share(
-    target: Annotated[
-        str | None, typer.Argument(metavar="[ID|PATH]", help="A session, or a transcript to import.")
-    ] = None,
-    last: Annotated[
-        bool, typer.Option("--last", help="This folder's newest Claude Code or Codex transcript.")
-    ] = False,
-    public: Annotated[int | None, typer.Option(metavar="DAYS", help="Needs no login, and expires.")] = None,
-    refresh: Annotated[
-        bool, typer.Option("--refresh", help="Let the link show the session as it is now.")
-    ] = False,
-    revoke: Annotated[bool, typer.Option("--revoke", help="End the link.")] = False,
-    yes: Yes = False,
-    as_json: AsJson = False,
+    target: str | None, last: bool, public: int | None, refresh: bool, revoke: bool, yes: bool, as_json: bool
 ) -> None:
-    """Print a session's read-only link, making it if need be."""
+    """Print a session's read-only link, making it if need be.
+
+    A PATH is a transcript, which is imported first.
+    """
     from hashee_sdk.cli import importing
 
     if last == bool(target):
@@ -88,12 +88,12 @@ def share(
         print(_about(link), file=sys.stderr)
 
 
-def export(
-    session: SessionId,
-    full: Annotated[bool, typer.Option("--full", help="Add the whole conversation.")] = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")] = None,
-    language: Annotated[str | None, typer.Option(help="Of the headings: en or zh.")] = None,
-) -> None:
+@click.command()
+@click.argument("session", metavar="ID")
+@click.option("--full", is_flag=True, help="Add the whole conversation.")
+@click.option("--output", "-o", type=Path, metavar="FILE", help="Write here.")
+@click.option("--language", help="Of the headings: en or zh.")
+def export(session: str, full: bool, output: Path | None, language: str | None) -> None:
     """Print a session as Markdown: goal, conclusion, key steps and file changes."""
     client = person()
     markdown = client.export_markdown(_session_id(client, session), full=full, language=language)
@@ -105,7 +105,9 @@ def export(
         sys.stdout.buffer.write(markdown.encode())
 
 
-def key(session: SessionId) -> None:
+@click.command()
+@click.argument("session", metavar="ID")
+def key(session: str) -> None:
     """Print a session's key, for the Hashee-Session-Key header."""
     client = person()
     print(client.session_key(_session_id(client, session)))

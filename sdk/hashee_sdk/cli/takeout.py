@@ -1,16 +1,20 @@
 """`hashee takeout`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from hashee_sdk.cli.common import person, plain
-from hashee_sdk.cli.importing import in_words, progress_bar
+from hashee_sdk.cli.common import person, plain, progress_bar
+from hashee_sdk.cli.importing import in_words
 
 
-def takeout(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Write all your data, decrypted, in open formats. It needs a full-access token, and is logged."""
+@click.command()
+@click.argument("folder", metavar="DIR", type=Path)
+def takeout(folder: Path) -> None:
+    """Write all your data, decrypted, in open formats.
+
+    DIR must be new or empty. It needs a full-access token, and is logged.
+    """
     from hashee_sdk.takeout import take_out
 
     with progress_bar("Taking out") as progress:

@@ -1,30 +1,29 @@
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from hashee_sdk.cli.common import AsJson, person, print_json
+from hashee_sdk.cli.common import json_option, person, print_json, progress_bar
 
 if TYPE_CHECKING:
     from hashee_sdk.transparency.verifier import Outcome, Seen
-    from hashee_sdk.user.client import UserClient
 
 _MOST_SHOWN = 20
 
 
-def verify(
-    start_over: Annotated[
-        bool, typer.Option("--start-over", help="Set aside what was seen before, as after a restore.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
+@click.command()
+@click.option("--start-over", is_flag=True, help="Set aside what was seen before, as after a restore.")
+@json_option
+def verify(start_over: bool, as_json: bool) -> None:
     """Check your log without trusting the server. Exits with 1 if it was tampered with."""
     from hashee_sdk.transparency.memory import Memory
+    from hashee_sdk.transparency.verifier import verify_log
 
     client = person()
     memory = Memory(client.api.url, client.id)
     last = None if start_over else memory.recall()
-    outcome = _check(client, last)
+    with progress_bar("Verifying") as progress:
+        outcome = verify_log(client.api, last, progress)
     evidence = None
     if outcome.problems:
         evidence = memory.keep_evidence(outcome.seen)
@@ -40,18 +39,7 @@ def verify(
     else:
         _print_success(outcome, last)
     if outcome.problems:
-        raise typer.Exit(1)
-
-
-def _check(client: "UserClient", last: "Seen | None") -> "Outcome":
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from hashee_sdk.transparency.verifier import verify_log
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Verifying", total=None)
-        return verify_log(client.api, last, lambda done, total: bar.update(task, completed=done, total=total))
+        sys.exit(1)
 
 
 def _print_success(outcome: "Outcome", last: "Seen | None") -> None:
