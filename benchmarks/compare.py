@@ -55,9 +55,11 @@ def compare(folder, stack, options):
 
     with ExitStack() as peers:
         works = {
-            "Hashee": reads[on_postgres],
+            "Hashee, cold": seeding.never_kept(reads[on_postgres]),
+            "Hashee, warm": reads[on_postgres],
             "Hashee, one hot grant": reads[on_postgres].hot(),
-            "Hashee on SQLite": reads[on_sqlite],
+            "Hashee on SQLite, cold": seeding.never_kept(reads[on_sqlite]),
+            "Hashee on SQLite, warm": reads[on_sqlite],
         }
         if "django" in options.peers:
             works["stock Django"] = peers.enter_context(running.stock_django(folder / "django", postgres))

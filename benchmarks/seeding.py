@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import httpx
 import psycopg
@@ -33,6 +34,7 @@ def log_rows(server, table):
 
 
 def grant_reads(server, people, agents_each=16, pages=4):
+    """Each page is read again and again, and so is kept in memory."""
     requests = []
     for person in people:
         person.add_notes(samples.notes(50 * pages))
@@ -56,6 +58,14 @@ def grant_reads(server, people, agents_each=16, pages=4):
         lambda r: len(r.json()["data"]["items"]) == 50,
         log_rows(server, "grant_access_log"),
     )
+
+
+def never_kept(reads):
+    """The same grants, with pages that start at each of 100 items: far more of them than a worker keeps."""
+    second_pages = reads.requests[len(reads.requests) // 4 : len(reads.requests) // 2]
+    starts = [(*path.rsplit("=", 1), header) for path, header in second_pages]
+    requests = [(f"{path}={int(at) + step}", header) for step in range(100) for path, at, header in starts]
+    return replace(reads, requests=requests)
 
 
 def share_views(server, owner, viewer, messages, links):
