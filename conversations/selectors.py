@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -7,6 +7,7 @@ from django.db.models import Max, Q, QuerySet
 
 from accounts.selectors import require_connected
 from conversations.models import Session
+from core import sql
 from core.actors import Actor
 from events.selectors import waiting
 from hashee_sdk.errors import HasheeError
@@ -55,13 +56,15 @@ def with_side_tasks(session: Session) -> list[UUID]:
     return ids
 
 
-def titles(session_ids: Iterable[UUID]) -> dict[UUID | None, dict[str, Any]]:
-    rows = Item.objects.filter(session_id__in=session_ids, position=0)
+def titles(session_ids: Sequence[UUID]) -> dict[UUID, dict[str, Any]]:
+    query = f"""
+        SELECT session_id, header, body, signature, private FROM vault_item
+        WHERE session_id IN ({sql.marks(session_ids)}) AND position = 0
+    """  # noqa: S608
+    found = sql.rows(query, *session_ids) if session_ids else []
     return {
-        session_id: {"header": header, "body": body, "signature": signature, "private": private}
-        for session_id, header, body, signature, private in rows.values_list(
-            "session_id", "header", "body", "signature", "private"
-        )
+        sql.as_uuid(session_id): {"header": header, "body": body, "signature": signature, "private": private}
+        for session_id, header, body, signature, private in found
     }
 
 
@@ -73,6 +76,12 @@ def messages_of(session_id: UUID) -> QuerySet[Item]:
 def watermark(session_id: UUID) -> int:
     """The id of the last live message, or 0. It falls when the last ones are deleted."""
     return messages_of(session_id).aggregate(last=Max("position"))["last"] or 0
+
+
+def is_unchanged(session_id: UUID, *, through: int, since_change: int, count: int) -> bool:
+    """Whether its title and its `count` messages up to `through` are all still there, unedited."""
+    items = Item.objects.filter(session_id=session_id, position__lte=through)
+    return items.filter(change__lte=since_change).count() == items.count() == count + 1
 
 
 def own_message(actor: Actor, session_id: UUID, message_id: int) -> Item:

@@ -112,12 +112,11 @@ class ApproveView(ApiView):
     @describe(body=shapes.Approval)
     def post(self, request: Request, request_id: UUID) -> HttpResponse:
         """Hand in a signed consent. `to_wrap` item keys must then go to `/v1/wraps`; a repeat resumes."""
-        made = approving.approve(actor=self.actor, request_id=request_id, **self.body(shapes.Approval))
-        grant = selectors.grant_for(self.actor, made.id)
+        grant = approving.approve(actor=self.actor, request_id=request_id, **self.body(shapes.Approval))
         to_wrap = sum(
             Reach.of(scope).count(scope.wrapped_through) for scope in grant.scopes.all() if scope.key_box
         )
-        return ok(grant_data(grant, timezone.now()) | {"to_wrap": to_wrap})
+        return ok(grant_data(self.actor, grant.id) | {"to_wrap": to_wrap})
 
 
 class RejectView(ApiView):

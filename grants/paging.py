@@ -83,7 +83,9 @@ class Page(NamedTuple):
 
 
 # Ciphertext only, and of no use without the scope's key. Agents with no memory read the same pages again and again.
-_kept = TTLCache[Wanted, Page](KEPT_BYTES, KEPT_S, getsizeof=lambda page: page.size + limits.KIB)
+_kept: TTLCache[Wanted, Page, float] = TTLCache(
+    KEPT_BYTES, KEPT_S, getsizeof=lambda page: page.size + limits.KIB
+)
 _lock = threading.Lock()
 
 

@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from core.actors import Actor
 from grants.coverage import Reach
-from grants.models import Grant, GrantRequest, GrantScope, RequestStatus, ScopeStatus
+from grants.models import Grant, GrantRequest, GrantScope, RequestStatus, ScopeStatus, scope_status
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.consent import DAY_MS
 from hashee_sdk.scopes import SCOPES
@@ -39,12 +39,7 @@ def request_for(actor: Actor, request_id: UUID) -> GrantRequest:
 def grants_of(actor: Actor) -> QuerySet[Grant]:
     """What a person has given, or what an agent has been told of; the newest first."""
     mine = Q(agent_id=actor.id, activated_at__isnull=False) if actor.kind == "agent" else Q(user_id=actor.id)
-    return (
-        Grant.objects.filter(mine)
-        .select_related("agent", "user")
-        .prefetch_related("scopes")
-        .order_by("-created_at")
-    )
+    return Grant.objects.filter(mine).order_by("-created_at")
 
 
 def grant_for(actor: Actor, grant_id: UUID) -> Grant:
@@ -67,10 +62,11 @@ def covered_today(
     return Reach(request.user_id, request.agent_id, scope_id, since_ms, tags).count()
 
 
-def scope_summary(scope: GrantScope, now: datetime) -> dict[str, Any]:
+def scope_summary(scope: Any, now: datetime) -> dict[str, Any]:
+    """`scope` is a `GrantScope`, or a row with its fields."""
     return {
         "id": scope.scope,
-        "status": scope.status_at(now),
+        "status": scope_status(scope.status, scope.ends_at, now),
         "expires_at": scope.ends_at,
         "one_time": scope.one_time,
         "since": from_ms(scope.since_ms) if scope.since_ms else None,

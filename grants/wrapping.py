@@ -1,10 +1,10 @@
 """The exchange by which an owner's client wraps item keys, at approval and after every later change."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from accounts.locks import changing
 from core import sql
@@ -15,13 +15,26 @@ from grants.ledger import Ledger
 from grants.models import GrantScope
 from hashee_sdk import limits
 from hashee_sdk.scopes import SCOPES
-from vault.models import Item
 from vault.selectors import last_change
 
 _INSERT = "INSERT INTO message_grants (scope_id, item_id, change, wrap_envelope)"
 _OR_REPLACE = """
     ON CONFLICT (scope_id, item_id) DO UPDATE SET change = excluded.change, wrap_envelope = excluded.wrap_envelope
 """
+_COLLECTION = " ".join(
+    f"WHEN '{each.id}' THEN '{each.collection}'" for each in SCOPES.values() if each.collection
+)
+_OWN_SESSIONS = ", ".join(f"'{each.id}'" for each in SCOPES.values() if each.own_sessions_only)
+# Not NOT EXISTS, which PostgreSQL would turn into a join with all the owner's items.
+_PASS_UNTOUCHED = f"""
+    UPDATE grants_grantscope AS s SET wrapped_through = %s WHERE s.id IN ({{ids}}) AND (
+        SELECT i.change FROM vault_item i
+        WHERE i.owner_id = %s AND i.collection = CASE s.scope {_COLLECTION} END AND i.change > s.wrapped_through AND (
+            s.scope NOT IN ({_OWN_SESSIONS}) OR i.agent_id = (SELECT agent_id FROM grants_grant WHERE id = s.grant_id)
+        )
+        ORDER BY i.change LIMIT 1
+    ) IS NULL RETURNING id
+"""  # noqa: S608
 
 
 class Wrapped(NamedTuple):
@@ -37,22 +50,23 @@ def exchange(
     """Keep the wraps that a client has made, and list the headers that it should wrap next."""
     with changing(actor.id) as change:
         latest = last_change(actor.id)
-        behind = selectors.live_scopes(change.now).filter(grant__user_id=actor.id, wrapped_through__lt=latest)
-        behind = behind.exclude(key_box=None).exclude(one_time=True, grant__activated_at__isnull=False)
-        if only_grant:
-            behind = behind.filter(grant_id=only_grant)
-        if not behind.exists():
+        live = selectors.live_scopes(change.now).filter(grant__user_id=actor.id, wrapped_through__lt=latest)
+        live = live.filter(Q(one_time=False) | Q(grant__activated_at=None), key_box__isnull=False)
+        behind = dict(
+            (live.filter(grant_id=only_grant) if only_grant else live).values_list(
+                "id", "grant__activated_at"
+            )
+        )
+        if not behind:
             return []
         submitted = {(wrapped.grant_id, wrapped.scope): wrapped.envelopes for wrapped in done}
+        handed_in = {grant_id for grant_id, _ in submitted}
+        new = [scope_id for scope_id, activated_at in behind.items() if not activated_at]
         # A reader must see a scope's wraps and its `wrapped_through` move together.
-        moving = behind.filter(
-            Q(grant_id__in={grant_id for grant_id, _ in submitted}) | Q(grant__activated_at=None)
-        )
-        ledgers = [
-            Ledger.lock(grant_id) for grant_id in sorted(set(moving.values_list("grant_id", flat=True)))
-        ]
-        behind.filter(_untouched(actor.id)).update(wrapped_through=latest)
-        scopes = list(behind.select_related("grant"))
+        moving = live.filter(Q(grant_id__in=handed_in) | Q(id__in=new)).values_list("grant_id", flat=True)
+        ledgers = [Ledger.lock(grant_id) for grant_id in sorted(set(moving))] if handed_in or new else []
+        touched = behind.keys() - _pass_untouched(actor.id, behind, latest)
+        scopes = list(live.filter(id__in=touched).select_related("grant"))
         for scope in scopes:
             if envelopes := submitted.get((scope.grant_id, scope.scope)):
                 _keep(scope, envelopes)
@@ -62,14 +76,10 @@ def exchange(
         return work
 
 
-def _untouched(owner_id: UUID) -> Q:
-    """Scopes whose collection, or whose agent's sessions, have not changed: most of them, after most writes."""
-    changed = Item.objects.filter(owner_id=owner_id, change__gt=OuterRef("wrapped_through"))
-    untouched = Q()
-    for scope in filter(lambda scope: scope.collection, SCOPES.values()):
-        own = {"agent_id": OuterRef("grant__agent_id")} if scope.own_sessions_only else {}
-        untouched |= Q(~Exists(changed.filter(collection=scope.collection or "", **own)), scope=scope.id)
-    return untouched
+def _pass_untouched(owner_id: UUID, scope_ids: Iterable[int], latest: int) -> set[int]:
+    """Advance the scopes whose collection, or whose agent's sessions, have not changed: most, after most writes."""
+    query = _PASS_UNTOUCHED.format(ids=sql.numbers(scope_ids))
+    return {scope_id for (scope_id,) in sql.rows(query, latest, owner_id)}
 
 
 def _keep(scope: GrantScope, envelopes: dict[int, bytes]) -> None:

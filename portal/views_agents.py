@@ -16,7 +16,7 @@ from accounts.authentication import actor_of
 from conversations.selectors import latest_session_id
 from core.links import absolute_url
 from grants import holdings
-from grants.selectors import open_requests
+from grants.selectors import live_scopes, open_requests
 from portal import workflows
 
 PAST_GRANTS_ON_A_PAGE = 10
@@ -26,7 +26,8 @@ PAST_GRANTS_ON_A_PAGE = 10
 def agent_list(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     connected = set(selectors.relations_of(actor).filter(ended_at=None).values_list("agent_id", flat=True))
-    held = Counter(holding.agent_id for holding in holdings.live(actor, timezone.now()))
+    live = live_scopes(timezone.now()).filter(grant__user_id=actor.id)
+    held = Counter(live.values_list("grant__agent_id", flat=True))
     rows = [(agent, agent.id in connected, held[agent.id]) for agent in selectors.agents_of(actor)]
     return render(request, "agents/list.html", {"rows": rows})
 

@@ -1,5 +1,6 @@
 """The home page, which says who can see what right now, and the notifications."""
 
+from collections import defaultdict
 from uuid import UUID
 
 from django.contrib import messages
@@ -28,9 +29,11 @@ ROWS_ON_A_PAGE = 50
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     actor, now = actor_of(request), timezone.now()
-    held = holdings.live(actor, now)
+    held = defaultdict(list)
+    for holding in holdings.live(actor, now):
+        held[holding.agent_id].append(holding)
     connected = agents_of(actor).filter(id__in=relations_of(actor).filter(ended_at=None).values("agent_id"))
-    agents = [(agent, [holding for holding in held if holding.agent_id == agent.id]) for agent in connected]
+    agents = [(agent, held[agent.id]) for agent in connected]
     links = Paginator(live_links(actor, now), ROWS_ON_A_PAGE).get_page(request.GET.get("links"))
     context = {
         "waiting": open_requests(actor, now),

@@ -16,6 +16,9 @@ class Share(models.Model):
     prefix = models.CharField(max_length=8)
     watermark = models.IntegerField()
     masked_secrets = models.IntegerField()
+    covered_change = models.BigIntegerField(default=0)
+    covered_count = models.IntegerField(default=0)
+    """The owner's change number, and the session's messages, when the watermark was set."""
     view_count = models.BigIntegerField(default=0)
     last_viewed_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 from uuid import UUID, uuid4
 
 import orjson
@@ -23,8 +23,9 @@ from hashee_sdk.errors import HasheeError
 from hashee_sdk.formats.items import DISCLOSED_ROLES
 from hashee_sdk.masking import MASK
 from shares import selectors
-from shares.keys import SALT_BYTES, Keyring
+from shares.keys import BLOCK, SALT_BYTES, Keyring
 from shares.models import PUBLIC_LINKS, KeyBlock, Setting, Share
+from vault.selectors import last_change
 
 OBJECT_TYPE = "session.share"
 
@@ -52,13 +53,12 @@ def create_link(*, actor: Actor, opened: Opened, public_days: int | None = None)
 
 def refresh_link(*, actor: Actor, opened: Opened) -> Share:
     """Let the link show the session as it is now. The watermark falls if the last messages were deleted."""
-    counted = _count_masked(opened)
+    counted = _count_masked(opened, _still_covered(selectors.live_link(actor, opened.session.id)))
     with changing(actor.id):
         share = _unrevoked(session_id=opened.session.id, session__owner_id=actor.id).first()
         if not share or (share.expires_at and share.expires_at <= timezone.now()):
             raise selectors.share_not_found()
-        KeyBlock.objects.filter(share=share).delete()
-        _cover(share, opened, counted)
+        _cover(share, opened, counted, share.watermark if _still_covered(share) else 0)
         _record(actor, "UPDATE", share)
         return share
 
@@ -106,28 +106,49 @@ def _of_kind(share: Share, *, public: bool) -> Share:
     return share
 
 
-def _count_masked(opened: Opened, after: int = 0) -> tuple[int, int]:
-    """How many secrets are masked in the messages after `after`, and the last message that was counted.
+class _Counted(NamedTuple):
+    """How many secrets are masked in the title, and in the messages up to one."""
 
-    It opens every message, so most of it is done before any lock is taken.
-    """
-    count = 0
+    masked: int
+    through: int
+
+
+def _count_masked(opened: Opened, start: _Counted | None = None) -> _Counted:
+    """It opens every message after `start`, so most of it is done before any lock is taken."""
+    count, after = start or (opened.title.text.count(MASK), 0)
     for message in lending.walk(opened, after):
         count += orjson.dumps(message).count(MASK.encode())
         after = message["id"]
-    return count, after
+    return _Counted(count, after)
 
 
-def _cover(share: Share, opened: Opened, counted: tuple[int, int]) -> None:
+def _still_covered(share: Share | None) -> _Counted | None:
+    """What the link has counted and keyed already, unless any of that was edited or deleted since."""
+    if share and sessions.is_unchanged(
+        share.session_id,
+        through=share.watermark,
+        since_change=share.covered_change,
+        count=share.covered_count,
+    ):
+        return _Counted(share.masked_secrets, share.watermark)
+    return None
+
+
+def _cover(share: Share, opened: Opened, counted: _Counted, keyed_through: int = 0) -> None:
     """Move the watermark to the last message, and seal the keys up to it."""
-    session_id, (masked, counted_to) = opened.session.id, counted
+    session_id, first_block = opened.session.id, keyed_through // BLOCK
     keyring = Keyring(selectors.token_of(share, opened), share.id)
-    shown = sessions.messages_of(session_id).filter(role__in=DISCLOSED_ROLES).values_list("position", "uid")
+    messages = sessions.messages_of(session_id)
+    shown = messages.filter(role__in=DISCLOSED_ROLES, position__gte=first_block * BLOCK).values_list(
+        "position", "uid"
+    )
     blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in shown if position})
     share.watermark = sessions.watermark(session_id)
+    share.covered_change, share.covered_count = last_change(opened.session.owner_id), messages.count()
     share.title_key = keyring.seal_title(opened.slot_key(session_id))
-    share.masked_secrets = masked + _count_masked(opened, counted_to)[0] + opened.title.text.count(MASK)
+    share.masked_secrets = _count_masked(opened, counted).masked
     share.save()
+    KeyBlock.objects.filter(share=share, number__gte=first_block).delete()
     for at in range(0, len(blocks), limits.BATCH_ITEMS):
         rows = [(share.id, *block) for block in blocks[at : at + limits.BATCH_ITEMS]]
         sql.insert_many("INSERT INTO shares_keyblock (share_id, number, sealed)", rows)

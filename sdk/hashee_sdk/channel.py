@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 import orjson
 
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import Header, Json, seal_item
+from hashee_sdk.formats.items import Header, Json, Parts, seal_item
 from hashee_sdk.formats.keys import Identity, PublicKeys
 from hashee_sdk.formats.primitives import derive, now_ms
-from hashee_sdk.messages import Parts, Splitter
 from hashee_sdk.scopes import CONVERSATIONS
 from hashee_sdk.times import rfc3339
 from hashee_sdk.transport import Api, batches
 
+if TYPE_CHECKING:
+    from hashee_sdk.messages import Splitter
 
-@dataclass(slots=True)
+
+@dataclass
 class Channel:
     """A session whose content key a client holds."""
 
@@ -30,11 +33,13 @@ class Channel:
     content_key: bytes = field(repr=False)
     from_start: bool = False
     """Whether this client sees every message that is written, as when it made the session."""
-    splitter: Splitter = field(init=False)
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def splitter(self) -> "Splitter":
+        from hashee_sdk.messages import Splitter  # Slow to load, and most commands write no message.
+
         # What a person tells an agent reaches it as typed. Links and exports mask it on their way out.
-        self.splitter = Splitter(
+        return Splitter(
             mask_secrets=not (self.agent_id and self.writer_id == self.owner_id), from_start=self.from_start
         )
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from hashee_sdk import checks, limits
 from hashee_sdk.checks import invalid
 from hashee_sdk.errors import HasheeError
 from hashee_sdk.file_bodies import WITHHELD, command_text, judge_call, looks_like_file, parse_arguments
-from hashee_sdk.formats.items import LATEST_TIME_MS, MESSAGE_ROLES, Json
+from hashee_sdk.formats.items import LATEST_TIME_MS, MESSAGE_ROLES, Json, Parts
 from hashee_sdk.masking import mask, mask_json
 
 SHARED_METADATA = ("model", "finishReason", "durationMs", "inputTokens", "outputTokens")
@@ -18,15 +18,6 @@ SUMMARY_CHARS = 60
 
 _PRIVATE_FIELDS = ("thinkingContent", "injectedContext")
 _IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]++={0,2}")
-
-
-class Parts(NamedTuple):
-    """A message ready to seal. Its owner sees `{**shared, **private}`; everyone else, `shared` at most."""
-
-    role: str
-    time_ms: int | None
-    shared: Json
-    private: Json
 
 
 class Splitter:

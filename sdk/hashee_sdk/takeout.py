@@ -90,7 +90,7 @@ def _write_sessions(
             "created_at": session.created_at,
             "archived": bool(session.archived_at),
         }
-        _write(root / SESSIONS / name, _json_lines([head, *client.messages(session.id)]))
+        _write(root / SESSIONS / name, _json_lines([head, *client.messages(session)]))
 
     sessions = client.sessions()
     taken: set[str] = set()

@@ -58,6 +58,15 @@ def test_an_honest_log_verifies_again_and_again(alice, bot, grant, verify):
     assert json.loads(verify("--json")[1])["rows"] == mine
 
 
+def test_a_later_check_proves_only_the_new_rows(alice, bot, grant):
+    seen, asked = verify_log(alice.api, None).seen, []
+    read(bot, alice, grant)
+    api = Lying(alice.api, "/v1/log/proofs", lambda answer: asked.extend(answer["proofs"]) or {"proofs": []})
+    problems = verify_log(api, seen).problems
+    assert [f"Row {each['id']} is not in the signed tree." for each in asked] == problems
+    assert len(asked) == 1
+
+
 def test_a_changed_row_fails_even_the_first_check(grant, verify):
     row = row_of(grant, 2)
     with lifted():

@@ -4,8 +4,8 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
+from hashee_sdk.formats.items import Parts
 from hashee_sdk.formats.keys import AgentKey
-from hashee_sdk.messages import Parts
 from tests.browser.driving import accessibility_faults, open_unlocked, overflows
 from tests.servers import connected_agent, granted
 from tests.shares.helpers import AWS_KEY, PIXEL, assistant, call, change, chat, session_with, tool, user

@@ -40,3 +40,20 @@ def test_values_come_back_as_they_went(db):
         sql.Prepared("SELECT %s, %s, %s, %s"), moment, large, "你好 %s", None
     )
     assert (sql.as_time(time), data, text, nothing) == (moment, large, "你好 %s", None)
+
+
+def test_a_commit_that_goes_along_keeps_all_or_nothing(transactional_db):
+    key = uuid4()
+    with pytest.raises(IntegrityError), transaction.atomic():
+        sql.together((INSERT, key, 1), (INSERT, key, 2), commit=True)
+    with transaction.atomic():
+        assert sql.together((INSERT, key, 3), (NUMBER, key), commit=True) == [[], [(3,)]]
+    assert Mailbox.objects.get().last_number == 3
+
+
+def test_an_inner_block_cannot_commit_the_outer_one(transactional_db):
+    with transaction.atomic():
+        with transaction.atomic():
+            sql.together((INSERT, uuid4(), 1), commit=True)
+        transaction.set_rollback(True)
+    assert not Mailbox.objects.exists()

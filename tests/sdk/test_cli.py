@@ -1,5 +1,7 @@
+import gc
 import io
 import json
+import os
 import stat
 import subprocess
 import sys
@@ -26,6 +28,7 @@ def hashee(monkeypatch, capfd):
         monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
         with pytest.raises(SystemExit) as ended:
             cli.main()
+        gc.enable()
         sys.stdout.flush()
         output = capfd.readouterr().out
         assert bool(ended.value.code) == fails, ended.value.code
@@ -150,3 +153,30 @@ def test_help_loads_nothing_heavy():
         ).stdout.strip()
         == ""
     )
+
+
+def test_sessions_can_be_limited_and_found_by_the_start_of_an_id(hashee, server):
+    account = server.account()
+    made = [account.client.create_session(title).id for title in ("a needle", "a needle too", "hay", "straw")]
+    hashee("login", server.url, stdin=f"{account.token}\n{account.vault_key}\n")
+
+    def listed(*arguments):
+        return [each["id"] for each in json.loads(hashee("sessions", "--json", *arguments))]
+
+    assert listed("--last", "2") == [made[3], made[2]]
+    assert listed("needle", "--last", "1") == [made[1]]
+    for session_id, length in zip(made, (7, 8, 9, 35), strict=True):
+        assert hashee("key", session_id[:length].upper()).strip() == account.client.session_key(session_id)
+    assert [each["id"] for each in account.client.sealed_sessions(idPrefix=made[0][:8])] == made[:1]
+    assert "No session's id begins" in hashee("key", "xyz", fails=True)
+
+
+def test_a_command_loads_no_slow_module_that_it_does_without(server, account):
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from hashee_sdk.cli import main; main()"
+    env = os.environ | {"HASHEE_URL": server.url, "HASHEE_TOKEN": account.token}
+    done = subprocess.run(
+        [sys.executable, "-c", script, "grants"], env=env, capture_output=True, text=True, check=True
+    )
+    loaded = set(done.stdout.split())
+    assert "httpx" in loaded
+    assert not loaded & {"asyncio", "keyring", "markdown_it", "mcp", "pydantic", "re2", "rich", "yaml"}

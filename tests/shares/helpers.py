@@ -6,7 +6,7 @@ from django.test import Client
 
 from audit.models import AuditLog
 from core.actors import SYSTEM
-from hashee_sdk.messages import Parts
+from hashee_sdk.formats.items import Parts
 from shares.services import set_public_links
 
 AWS_KEY = "AKIA" + "IOSFODNN7EXAMPLE"

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest import mock
 from uuid import uuid4
 
 import pytest
@@ -6,6 +7,7 @@ import time_machine
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from conversations import lending
 from shares.models import KeyBlock, Share
 from shares.selectors import live_links
 from tests import cast
@@ -218,6 +220,30 @@ def test_masked_secrets_are_counted_at_creation_and_refresh(alice, bot):
 
     assert alice.get_share(session).masked_secrets == 2
     assert alice.refresh_share(session).masked_secrets == 4
+
+
+@pytest.mark.parametrize("shared_first", [0, 48, 50, 120])
+def test_a_refresh_opens_only_the_new_messages_and_shows_them_all(alice, bob, shared_first):
+    messages = [assistant(f"{number} {AWS_KEY}") for number in range(shared_first + 3)]
+    session = session_with(alice, messages[:shared_first], title=AWS_KEY)
+    token = alice.share(session).token
+    alice.append_messages(session, messages[shared_first:])
+
+    with mock.patch("conversations.lending.open_message", wraps=lending.open_message) as opening:
+        assert alice.refresh_share(session).masked_secrets == len(messages) + 1
+
+    assert opening.call_count == 3
+    assert contents(payload(bob, token)) == [f"{number} [REDACTED]" for number in range(len(messages))]
+
+
+def test_a_refresh_counts_anew_after_an_edit_or_a_deletion(alice):
+    session = session_with(alice, [assistant(AWS_KEY), assistant("plain"), user(AWS_KEY)])
+    assert alice.share(session).masked_secrets == 2
+    alice.edit_message(session, 3, "Never mind.")
+    assert alice.refresh_share(session).masked_secrets == 1
+    alice.delete_message(session, 1)
+    alice.append_messages(session, [assistant("one more")])
+    assert alice.refresh_share(session).masked_secrets == 0
 
 
 def test_each_change_and_each_page_is_audited_by_prefix_and_id(alice, bob):

@@ -10,7 +10,7 @@ from typing import Any
 from hashee_sdk.agent.base import Base
 from hashee_sdk.channel import Channel, message_dict
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import Header, Json, SealedItem, item_key, open_body, slot_key
+from hashee_sdk.formats.items import Header, Json, SealedItem, open_body, revision_key
 from hashee_sdk.formats.primitives import forged, unb64
 from hashee_sdk.formats.relation import open_content_key
 from hashee_sdk.results import Event
@@ -97,9 +97,7 @@ class TalkingApi(Base):
             is_senders = channel.owner_id == header.owner_id == header.writer_id == event.sender_id
             if not (is_senders and (header.role, header.session_id) == ("USER", channel.session_id)):
                 raise forged("message")
-            content = open_body(
-                item_key(slot_key(channel.content_key, header.item_id), sealed.header), sealed.body
-            )
+            content = open_body(revision_key(channel.content_key, header.item_id, sealed.header), sealed.body)
         except HasheeError as error:
             if error.code in ("NOT_FOUND", "FORBIDDEN"):
                 return None  # Retracted or edited since, or the relation has ended.

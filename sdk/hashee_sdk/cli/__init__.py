@@ -27,6 +27,7 @@ app = click.Group(
 def main() -> None:
     # httpx loads its own command line if it can, which takes longer than most of our commands do.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    gc.disable()
     atexit.register(gc.freeze)  # No use in looking for cycles on the way out.
     try:
         app(prog_name="hashee")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hashee_sdk.cli.common import json_option, person, plain, print_json, print_table, resolve
+from hashee_sdk.cli.common import as_agent, json_option, person, plain, print_json, print_table, resolve
 
 if TYPE_CHECKING:
     from hashee_sdk.user.client import UserClient
@@ -104,18 +104,15 @@ def disconnect(agent: str) -> None:
 @click.argument("user_id")
 def trust(user_id: str) -> None:
     """As an agent: accept a person's new keys, after they reset their vault."""
-    from hashee_sdk.agent.client import AgentClient
-
-    print(f"Pinned the keys with fingerprint {AgentClient().trust(user_id)}.")
+    print(f"Pinned the keys with fingerprint {as_agent().trust(user_id)}.")
 
 
 @click.command()
 def mcp() -> None:
     """As an agent: serve the Model Context Protocol on standard input and output."""
-    from hashee_sdk.agent.client import AgentClient
     from hashee_sdk.agent.mcp_server import build_server
 
-    build_server(AgentClient()).run()
+    build_server(as_agent()).run()
 
 
 def _agent_id(client: "UserClient", given: str) -> str:

@@ -1,5 +1,6 @@
 """What the commands share. Heavy imports wait inside functions, so that `hashee --help` is quick."""
 
+import gc
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ import click
 from hashee_sdk.errors import HasheeError
 
 if TYPE_CHECKING:
+    from hashee_sdk.agent.client import AgentClient
     from hashee_sdk.user.client import UserClient
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -25,7 +27,15 @@ def person() -> "UserClient":
 
     client = UserClient()
     client.api.waits_out_limits = True
+    _loaded()
     return client
+
+
+def as_agent() -> "AgentClient":
+    from hashee_sdk.agent.client import AgentClient
+
+    _loaded()
+    return AgentClient()
 
 
 def plain(text: object) -> str:
@@ -78,6 +88,12 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _loaded() -> None:
+    """`main` keeps the garbage collector off until now: among modules that are loading it would find nothing."""
+    gc.freeze()
+    gc.enable()
 
 
 def _cell(value: object) -> str:

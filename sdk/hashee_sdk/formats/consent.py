@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import DISCLOSED_ROLES, Header, container_key, item_key, slot_key, split_tags
+from hashee_sdk.formats.items import (
+    DISCLOSED_ROLES,
+    Header,
+    container_key,
+    revision_key,
+    split_tags,
+)
 from hashee_sdk.formats.keys import PublicKeys, VaultKey, blind_tag, fold_tag
 from hashee_sdk.formats.primitives import (
     digest,
@@ -152,7 +158,7 @@ def wrap_if_covered(
     header = Header.decode(encoded_header)
     if not consent.covers(term, header, now_ms):
         return None
-    key = item_key(slot_key(container_key(vault, header), header.item_id), encoded_header)
+    key = revision_key(container_key(vault, header), header.item_id, encoded_header)
     return seal(scope_key, key, "wrap")
 
 

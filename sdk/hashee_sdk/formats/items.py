@@ -87,6 +87,15 @@ class Header(NamedTuple):
             raise forged("header") from None
 
 
+class Parts(NamedTuple):
+    """A message ready to seal. Its owner sees `{**shared, **private}`; everyone else, `shared` at most."""
+
+    role: str
+    time_ms: int | None
+    shared: Json
+    private: Json
+
+
 class SealedItem(NamedTuple):
     header: bytes
     body: bytes
@@ -134,6 +143,11 @@ def item_key(slot: bytes, header: bytes) -> bytes:
     return derive(slot, "item-key", header)
 
 
+def revision_key(container: bytes, item_id: str, header: bytes) -> bytes:
+    """The `item_key`, for whoever holds the key of the whole session or collection."""
+    return item_key(slot_key(container, item_id), header)
+
+
 def seal_item(
     header: Header, body: Json, private: Json | None, *, container: bytes, writer: Identity, owner: PublicKeys
 ) -> SealedItem:
@@ -144,7 +158,7 @@ def seal_item(
     encoded = header._replace(
         salt=os.urandom(SALT_BYTES), private_digest=digest(box) if box else b""
     ).encode()
-    sealed = seal(item_key(slot_key(container, header.item_id), encoded), _encode(body), "item")
+    sealed = seal(revision_key(container, header.item_id, encoded), _encode(body), "item")
     return SealedItem(encoded, sealed, writer.sign(_statement(encoded, sealed)), box)
 
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from hashee_sdk.formats.items import Json
-from hashee_sdk.messages import Parts
+from hashee_sdk.formats.items import Json, Parts
 
 _IDENTITY_CHARS = len("xxxxxxxx-xxxx-8xxx")
 

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hashee_sdk import checks, records
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import Json
+from hashee_sdk.formats.items import Json, Parts
 from hashee_sdk.formats.primitives import derive, now_ms
 from hashee_sdk.importers import branches
 from hashee_sdk.importers.loose import milliseconds
 from hashee_sdk.importers.model import Found, Skip, UnreadableError
-from hashee_sdk.messages import Parts
 from hashee_sdk.scopes import CONVERSATIONS
 from hashee_sdk.user.agents import seal_title
 

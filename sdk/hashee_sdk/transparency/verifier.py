@@ -84,7 +84,11 @@ def _verify(api: Api, last: Seen | None, progress: Callable[[int, int], object])
     head = Verifier.parse(seen.verifier_key).open(seen.checkpoint)
 
     problems = [*(_changes(api, last, seen, head) if last else ()), *gaps]
-    problems += _unproved(api, rows.hashes, head, progress)
+    # What the last run proved is still in a tree that extends that one.
+    proved = last.rows if last and not problems else {}
+    problems += _unproved(
+        api, {row: leaf for row, leaf in rows.hashes.items() if row not in proved}, head, progress
+    )
     restarted = last and Checkpoint.unverified(last.checkpoint).origin != head.origin
     return Outcome(seen, head.size, problems, _restart(answer["restarts"]) if restarted else None)
 

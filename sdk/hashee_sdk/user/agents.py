@@ -5,11 +5,10 @@ from uuid import uuid4
 
 from hashee_sdk.channel import Channel
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import TITLE_ROLE, UUID_PATTERN, Json
+from hashee_sdk.formats.items import TITLE_ROLE, UUID_PATTERN, Json, Parts
 from hashee_sdk.formats.keys import AgentKey, PublicKeys, new_agent_key
 from hashee_sdk.formats.primitives import forged, unb64
 from hashee_sdk.formats.relation import Relation, box_content_key
-from hashee_sdk.messages import Parts
 from hashee_sdk.results import Agent, Connection, NewAgent
 from hashee_sdk.transport import checked_id
 from hashee_sdk.user.base import Base

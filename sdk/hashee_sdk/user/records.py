@@ -8,7 +8,14 @@ from uuid import uuid4
 from hashee_sdk import limits
 from hashee_sdk.channel import record_dict
 from hashee_sdk.errors import HasheeError
-from hashee_sdk.formats.items import Header, Json, SealedItem, item_key, open_body, seal_item, slot_key
+from hashee_sdk.formats.items import (
+    Header,
+    Json,
+    SealedItem,
+    open_body,
+    revision_key,
+    seal_item,
+)
 from hashee_sdk.formats.keys import VaultKey, blind_tag
 from hashee_sdk.formats.primitives import forged, now_ms
 from hashee_sdk.parallel import open_each
@@ -133,5 +140,5 @@ def _open_record(vault: VaultKey, collection: str, wire: Json) -> Json:
     sealed = SealedItem.from_wire(wire)
     sealed.verify(vault.public)
     header = Header.decode(sealed.header)
-    key = item_key(slot_key(vault.collection_key(collection), header.item_id), sealed.header)
+    key = revision_key(vault.collection_key(collection), header.item_id, sealed.header)
     return record_dict(header, open_body(key, sealed.body))

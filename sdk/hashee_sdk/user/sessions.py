@@ -15,10 +15,9 @@ from hashee_sdk.formats.items import (
     Json,
     SealedItem,
     container_key,
-    item_key,
     open_body,
     open_private,
-    slot_key,
+    revision_key,
 )
 from hashee_sdk.formats.keys import PublicKeys
 from hashee_sdk.formats.primitives import forged
@@ -89,13 +88,17 @@ class SessionsApi(AgentsApi):
     def send(self, session_id: str, content: str) -> int:
         return self.append_messages(session_id, [{"role": "USER", "content": content}])[0]
 
-    def messages(self, session_id: str) -> list[Json]:
-        """Every live message, with its private part, oldest first."""
-        channel, pages = self._channel_of(session_id), []
+    def messages(self, session_id: str | Session) -> list[Json]:
+        """Every live message, with its private part, oldest first. Passing a `Session` saves a request."""
+        if isinstance(session_id, Session):
+            channel = self.channel(session_id.id, session_id.agent_id or "")
+        else:
+            channel = self._channel_of(session_id)
+        pages = []
         writers = self._writers(channel)
         query = {"roundLimit": limits.PAGE_ROUNDS}
         while True:
-            page = self.api.call("GET", f"{session_path(session_id)}/messages", query=query)
+            page = self.api.call("GET", f"{session_path(channel.session_id)}/messages", query=query)
             pages.append(
                 open_each(
                     lambda wire: message_dict(wire["id"], *self._open(channel, writers, wire)),
@@ -142,8 +145,8 @@ class SessionsApi(AgentsApi):
         header = Header.decode(sealed.header)
         if (header.role, header.session_id) != (TITLE_ROLE, session["id"]):
             raise forged("title")
-        slot = slot_key(container_key(self.vault, header), header.item_id)
-        return header, open_body(item_key(slot, sealed.header), sealed.body)
+        key = revision_key(container_key(self.vault, header), header.item_id, sealed.header)
+        return header, open_body(key, sealed.body)
 
     def _open_session(self, data: Json) -> Session:
         header, body = self._open_title(data)
@@ -162,7 +165,7 @@ class SessionsApi(AgentsApi):
         if header.session_id != channel.session_id or header.writer_id not in writers or not header.may_speak:
             raise forged("message")
         sealed.verify(writers[header.writer_id])
-        key = item_key(slot_key(channel.content_key, header.item_id), sealed.header)
+        key = revision_key(channel.content_key, header.item_id, sealed.header)
         try:
             return header, open_body(key, sealed.body) | open_private(self.vault, header, sealed.private)
         except HasheeError as error:
