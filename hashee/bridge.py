@@ -6,13 +6,15 @@ The body is read here, on the event loop, so that a slow or oversized upload hol
 import asyncio
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from a2wsgi.wsgi import build_environ
 from django.core.handlers.wsgi import WSGIHandler
 
 from hashee_sdk import limits
+
+BODY_IN_MEMORY = limits.MIB
 
 
 class Bridge:
@@ -22,7 +24,11 @@ class Bridge:
 
     async def answer(self, scope: Any, receive: Any, send: Any) -> bytes | None:
         """Send the answer but for its last bytes, which are given back. None if the client has gone."""
-        body: Any = BytesIO()
+        # Nobody has been authenticated yet, so memory must not grow with what they send.
+        with SpooledTemporaryFile(BODY_IN_MEMORY) as body:
+            return await self._answer(scope, receive, send, body)
+
+    async def _answer(self, scope: Any, receive: Any, send: Any, body: Any) -> bytes | None:
         environ: Any = build_environ(scope, body)
         length = int(environ.get("CONTENT_LENGTH") or 0)
         more = bool(length) or "HTTP_TRANSFER_ENCODING" in environ

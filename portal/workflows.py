@@ -1,5 +1,7 @@
-"""Changes that cross apps. Each is one transaction under the owner's lock."""
+"""Changes that cross apps. Each is one transaction under the owner's lock, but for erasing in bulk."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from accounts import agents
@@ -53,6 +55,8 @@ def end_relation(*, actor: Actor, agent_id: UUID) -> None:
 def delete_session(*, actor: Actor, session_id: UUID) -> None:
     """Erase a session and its side tasks, and end their links."""
     actor.require_full_access("delete a session")
+    for each in sessions.with_side_tasks(sessions.own_session(actor, session_id)):
+        vault.erase_most(actor.id, sessions.messages_of(each))
     with changing(actor.id) as change:
         ids = sessions.with_side_tasks(sessions.own_session(actor, session_id))
         end_links(change, actor, ids)
@@ -68,8 +72,7 @@ def end_all_access(change: Change, actor: Actor, reason: str) -> None:
 def reset_vault(*, actor: Actor) -> None:
     """For a lost or leaked key: lose the sealed data, end all access, keep the logs."""
     actor.require_full_access("reset the vault")
-    with changing(actor.id) as change:
-        _empty_vault(change, actor, "The person has reset their vault.")
+    with _emptied_vault(actor, "The person has reset their vault.") as change:
         User.objects.filter(id=actor.id).update(box_key=b"", sign_key=b"")
         retired = change.owner.keys and change.owner.keys.fingerprint(str(actor.id))
         record(actor, "DELETE", "vault", actor.id, user_id=actor.id, fingerprint=retired)
@@ -78,11 +81,13 @@ def reset_vault(*, actor: Actor) -> None:
 def delete_account(*, actor: Actor) -> None:
     """Remove the person and their sealed data, and end all access. The logs stay."""
     actor.require_full_access("delete the account")
-    with changing(actor.id) as change:
-        others = User.objects.filter(is_active=True).exclude(id=actor.id)
-        if change.owner.is_superuser and others.exists() and not others.filter(is_superuser=True).exists():
-            raise HasheeError("CONFLICT", "You are the only admin. Make someone else an admin first.")
-        _empty_vault(change, actor, "The person has deleted their account.")
+    people = User.objects.filter(is_active=True)
+    if (
+        list(people.filter(is_superuser=True).values_list("id", flat=True)[:2]) == [actor.id]
+        and people.count() > 1
+    ):
+        raise HasheeError("CONFLICT", "You are the only admin. Make someone else an admin first.")
+    with _emptied_vault(actor, "The person has deleted their account.") as change:
         for agent_id in Agent.objects.filter(maker=change.owner).order_by("id").values_list("id", flat=True):
             agents.set_agent_active(actor=actor, agent_id=agent_id, active=False)
         Token.objects.filter(agent__maker=change.owner).delete()
@@ -91,9 +96,19 @@ def delete_account(*, actor: Actor) -> None:
     forget_user(actor.id)  # Afterwards, since the transaction's own events are written last.
 
 
-def _empty_vault(change: Change, actor: Actor, reason: str) -> None:
-    end_all_access(change, actor, reason)
-    agents.close_relations(change, actor)
-    Relation.objects.filter(user=change.owner).delete()  # They are signed with the key that is going.
-    vault.erase(change, Item.objects.filter(owner=change.owner))
-    Session.objects.filter(owner=change.owner).delete()
+@contextmanager
+def _emptied_vault(actor: Actor, reason: str) -> Iterator[Change]:
+    """Access ends first, so that nobody takes a half-erased vault for the whole. Gives the last transaction."""
+    with changing(actor.id) as change:
+        end_all_access(change, actor, reason)
+    items = Item.objects.filter(owner_id=actor.id)
+    vault.erase_most(
+        actor.id, items.exclude(position=0)
+    )  # If this is cut short, each session still has its title.
+    with changing(actor.id) as change:
+        end_all_access(change, actor, reason)
+        agents.close_relations(change, actor)
+        Relation.objects.filter(user=change.owner).delete()  # They are signed with the key that is going.
+        vault.erase(change, items)
+        Session.objects.filter(owner=change.owner).delete()
+        yield change

@@ -97,6 +97,16 @@ def erase(change: Change, items: QuerySet[Item]) -> int:
     return items.only("id").delete()[1].get("vault.Item", 0)
 
 
+def erase_most(owner_id: UUID, items: QuerySet[Item]) -> None:
+    """All but one batch, each in a transaction of its own: on SQLite, every read waits for the one in progress.
+
+    The caller erases the rest together with whatever must happen at once.
+    """
+    while len(ids := list(items.values_list("id", flat=True)[: limits.BATCH_ITEMS + 1])) > limits.BATCH_ITEMS:
+        with changing(owner_id) as change:
+            erase(change, Item.objects.filter(id__in=ids[1:]))
+
+
 def put_records(*, actor: Actor, collection: str, uploads: Sequence[Upload]) -> list[int]:
     with changing(actor.id) as change:
         facts = {"owner_id": actor.id, "writer_id": actor.id, "session_id": "", "agent_id": "", "role": ""}

@@ -1,7 +1,10 @@
 import json
 import logging
 import re
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -12,6 +15,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.load import memory_mib
 from core import logs, ratelimit
 from hashee import startup
 from hashee_sdk import HasheeError
@@ -144,3 +148,16 @@ def test_workers_share_one_allowance_of_api_requests(alice, bob, rf, settings, m
         assert (answers.count("yes"), answers[-1], allowed(bob, workers[0])) == (150, 40, "yes")
     with time_machine.travel(60 * 30_000_001):
         assert allowed(alice, workers[0]) == "yes"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_unfinished_uploads_from_strangers_take_little_memory(watched):
+    before, _ = memory_mib(watched.process)
+    with ExitStack() as uploads:
+        for _ in range(6):
+            upload = uploads.enter_context(
+                socket.create_connection(("127.0.0.1", watched.env["HASHEE_PORT"]))
+            )
+            upload.sendall(b"POST /v1/wraps HTTP/1.1\r\nHost: localhost\r\nContent-Length: 40000001\r\n\r\n")
+            upload.sendall(bytes(40_000_000))
+        assert memory_mib(watched.process)[0] - before < 80

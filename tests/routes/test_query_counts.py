@@ -9,7 +9,7 @@ from tests.servers import granted
 
 QUERIES = {
     "/": 14,
-    "/agents/": 8,
+    "/agents/": 6,
     "/agents/{agent_id}/": 14,
     "/notifications/": 7,
     "/log/": 10,
@@ -22,6 +22,10 @@ QUERIES = {
     "/v1/items/knowledge": 4,
     "/v1/log": 4,
 }
+
+
+WRITES = [32, 22]
+"""Adding a note and sending a message, with the requests that let grants follow."""
 
 
 def counts(world):
@@ -49,3 +53,23 @@ def test_query_counts_are_fixed(world):
             agent.read_user_data(user_id=alice.id, grant_id=grant.id, scope="profile:read")
             agent.request_access(user_id=alice.id, scopes=["contacts:read"], reason="More.")
     assert counts(world) == QUERIES
+
+
+def test_a_write_takes_no_query_for_a_grant_that_it_does_not_touch(world):
+    alice = world.alice
+
+    def writes():
+        found = []
+        for write in (
+            lambda: alice.add_notes([{"title": "More"}]),
+            lambda: alice.send(world.bot.conversation_id, "Hi."),
+        ):
+            with CaptureQueriesContext(connection) as queries:
+                write()
+            found.append(len(queries))
+        return found
+
+    assert writes() == WRITES
+    for number in range(4):
+        granted(alice, cast.agent_of(alice, f"Bot {number}"), "conversations:read", "contacts:read")
+    assert writes() == WRITES

@@ -120,3 +120,12 @@ def test_an_ordinary_token_erases_nothing_that_it_did_not_import(alice):
     with refused("FORBIDDEN"):
         cast.person(alice.user, full_access=False).delete_notes(ids)
     assert len(alice.notes()) == 1
+
+
+def test_whatever_a_listing_gives_back_has_a_good_signature(alice):
+    [note_id] = alice.add_notes([NOTE])
+    alice.add_bookmarks([{"title": "Site", "url": "https://example.org/"}])
+    Item.objects.filter(uid=note_id).update(signature=bytes(64))
+    assert [bookmark["title"] for bookmark in alice.bookmarks()] == ["Site"]
+    with refused("VERIFICATION_FAILED"):
+        alice.notes()

@@ -39,10 +39,10 @@ class RecordsApi(Base):
         return self._add("contacts", clean_contact, contacts)
 
     def notes(self) -> list[Json]:
-        return [record for record in self.records("knowledge") if record["kind"] == "note"]
+        return self.records("knowledge", kind="note")
 
     def bookmarks(self) -> list[Json]:
-        return [record for record in self.records("knowledge") if record["kind"] == "bookmark"]
+        return self.records("knowledge", kind="bookmark")
 
     def contacts(self) -> list[Json]:
         return self.records("contacts")
@@ -77,12 +77,12 @@ class RecordsApi(Base):
         """The server can read this one, and shows the name on share pages."""
         self.api.call("PUT", "/v1/me", {"display_name": display_name, "bio": bio})
 
-    def records(self, collection: str) -> list[Json]:
+    def records(self, collection: str, *, kind: str | None = None) -> list[Json]:
         """A whole collection, decrypted, in the order of writing."""
         # One that is edited while the pages are fetched comes twice; the later wins.
-        open_one = partial(_open_record, self.vault, collection)
+        open_one = partial(_open_record, self.vault, collection, kind=kind)
         opened = (record for page in self._sealed_pages(collection) for record in open_each(open_one, page))
-        return list({record["id"]: record for record in opened}.values())
+        return list({record["id"]: record for record in opened if record}.values())
 
     def seal_record(self, collection: str, item_id: str, body: Json, time_ms: int | None = None) -> Json:
         """A cleaned record in the form that `POST /v1/items/{collection}` takes."""
@@ -136,9 +136,13 @@ class RecordsApi(Base):
                 return
 
 
-def _open_record(vault: VaultKey, collection: str, wire: Json) -> Json:
+def _open_record(vault: VaultKey, collection: str, wire: Json, kind: str | None = None) -> Json:
+    """Empty if it is of another `kind`. Most of the cost is the signature, which only what is used needs."""
     sealed = SealedItem.from_wire(wire)
-    sealed.verify(vault.public)
     header = Header.decode(sealed.header)
     key = revision_key(vault.collection_key(collection), header.item_id, sealed.header)
-    return record_dict(header, open_body(key, sealed.body))
+    content = open_body(key, sealed.body)
+    if kind and content.get("kind") != kind:
+        return {}
+    sealed.verify(vault.public)
+    return record_dict(header, content)
