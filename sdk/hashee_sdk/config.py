@@ -4,12 +4,15 @@ import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import platformdirs
 
 from hashee_sdk.errors import HasheeError
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
 
 _LOGIN = "login.json"
 _KEYRING_SERVICE = "hashee"
@@ -50,26 +53,26 @@ def required(value: str | None, variable: str, hint: str) -> str:
 
 def save_login(url: str, token: str, vault_key: str) -> str:
     """Keep the secrets in the system's keyring or, without one, in a private file. Says which."""
-    import keyring.errors  # Slow to load, and seldom needed.
+    from keyring.errors import KeyringError  # Slow to load, and seldom needed.
 
-    secrets = {"token": token, "vault_key": vault_key}
+    secrets, keyring = {"token": token, "vault_key": vault_key}, _keyring({})
     try:
         keyring.set_password(_KEYRING_SERVICE, str(config_dir()), orjson.dumps(secrets).decode())
-    except keyring.errors.KeyringError:
+    except KeyringError:
         save(_LOGIN, {"url": url, **secrets})
         return str(config_dir() / _LOGIN)
-    save(_LOGIN, {"url": url})
+    save(_LOGIN, {"url": url, "keyring": f"{type(keyring).__module__}.{type(keyring).__name__}"})
     return "the system's keyring"
 
 
 def load_login() -> dict[str, str]:
     login: dict[str, str] = load(_LOGIN) or {}
     if login and "token" not in login:
-        import keyring.errors
+        from keyring.errors import KeyringError
 
         try:
-            login |= orjson.loads(keyring.get_password(_KEYRING_SERVICE, str(config_dir())) or "{}")
-        except keyring.errors.KeyringError as error:
+            login |= orjson.loads(_keyring(login).get_password(_KEYRING_SERVICE, str(config_dir())) or "{}")
+        except KeyringError as error:
             raise HasheeError(
                 "UNAUTHENTICATED", f"The keyring with your login cannot be opened: {error}"
             ) from None
@@ -79,8 +82,17 @@ def load_login() -> dict[str, str]:
 def forget_login() -> None:
     login = load(_LOGIN)
     if login and "token" not in login:
-        import keyring.errors
+        from keyring.errors import PasswordDeleteError
 
-        with suppress(keyring.errors.PasswordDeleteError):
-            keyring.delete_password(_KEYRING_SERVICE, str(config_dir()))
+        with suppress(PasswordDeleteError):
+            _keyring(login).delete_password(_KEYRING_SERVICE, str(config_dir()))
     (config_dir() / _LOGIN).unlink(missing_ok=True)
+
+
+def _keyring(login: dict[str, str]) -> "KeyringBackend":
+    """The one that holds the login, if it is still there: looking for the best takes a third of a command's time."""
+    from keyring.core import get_keyring, load_keyring
+
+    with suppress(KeyError, ImportError, AttributeError, RuntimeError):
+        return load_keyring(login["keyring"])
+    return get_keyring()
