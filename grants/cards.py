@@ -25,7 +25,8 @@ def card(request: GrantRequest, now: datetime) -> dict[str, Any]:
         facts["to_wrap"] = sum(
             Reach.of(scope).count(scope.wrapped_through) for scope in scopes if scope.key_box
         )
-    return facts | {"holdings": [Holding.of(scope, now) for scope in scopes]}
+    holdings = [Holding.of(scope, now) for scope in scopes]
+    return facts | {"holdings": holdings, "standings": {held.status for held in holdings}}
 
 
 def _offer(request: GrantRequest, asked: dict[str, Any], now: datetime) -> dict[str, Any]:
