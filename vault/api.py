@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -9,7 +10,8 @@ from core.envelope import ok
 from core.fields import BatchField, CountField, IdsField, Shape
 from core.schema import describe
 from hashee_sdk import limits
-from vault import selectors, services
+from hashee_sdk.formats.primitives import Part, frame
+from vault import segments, selectors, services
 from vault.fields import UploadField
 
 
@@ -31,12 +33,8 @@ class ItemsView(ApiView):
     @describe(query=ItemsQuery)
     def get(self, request: Request, collection: str) -> HttpResponse:
         """A page of the person's sealed items, in the order of writing."""
-        query = self.query(ItemsQuery)
-        newest_first = query.pop("order") == "newest"
-        items, cursor = selectors.records(
-            actor=self.actor, collection=collection, newest_first=newest_first, **query
-        )
-        return ok({"items": items, "next_cursor": cursor and str(cursor)})
+        rows, cursor = _page(self, collection)
+        return ok({"items": [selectors.wire(row) for row in rows], "next_cursor": cursor and str(cursor)})
 
     @describe(body=Items)
     def post(self, request: Request, collection: str) -> HttpResponse:
@@ -45,6 +43,23 @@ class ItemsView(ApiView):
         return ok(
             {"revisions": services.put_records(actor=self.actor, collection=collection, uploads=uploads)}
         )
+
+
+class PackedItemsView(ApiView):
+    @describe(query=ItemsQuery)
+    def get(self, request: Request, collection: str) -> HttpResponse:
+        """The same page as length-prefixed bytes, which a browser reads faster than base64 in JSON."""
+        rows, cursor = _page(self, collection)
+        parts: list[Part] = []
+        for revision, header, body, signature, private in rows:
+            parts += (revision, frame(header, body, signature, private or b""))
+        return HttpResponse(frame(cursor or 0, frame(*parts)), content_type="application/octet-stream")
+
+
+class SegmentsView(ApiView):
+    def get(self, request: Request, collection: str) -> HttpResponse:
+        """The collection as runs of revisions, each with a version, for keeping a copy up to date."""
+        return ok(segments.segments(actor=self.actor, collection=collection))
 
 
 class ItemView(ApiView):
@@ -64,3 +79,9 @@ class DeleteItemsView(ApiView):
                 )
             }
         )
+
+
+def _page(view: ApiView, collection: str) -> tuple[list[tuple[Any, ...]], int | None]:
+    query = view.query(ItemsQuery)
+    newest_first = query.pop("order") == "newest"
+    return selectors.records(actor=view.actor, collection=collection, newest_first=newest_first, **query)

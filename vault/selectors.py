@@ -25,8 +25,8 @@ def how_many_fit(sizes: Iterable[int]) -> int:
 
 def records(
     *, actor: Actor, collection: str, limit: int, cursor: int | None, newest_first: bool
-) -> tuple[list[dict[str, Any]], int | None]:
-    """One page of a collection in the order of writing, and the cursor of the next."""
+) -> tuple[list[tuple[Any, ...]], int | None]:
+    """One page of a collection in the order of writing, as rows for `wire`, and the cursor of the next."""
     actor.require_full_access("read the vault")
     items = Item.objects.filter(owner_id=actor.id, collection=collection).order_by(
         "-change" if newest_first else "change"
@@ -39,7 +39,7 @@ def records(
         return [], None
     first, last = outline[0][0], outline[count - 1][0]
     page = items.filter(change__range=sorted((first, last))).values_list(*_WIRE)
-    return [_wire(*row) for row in page], last if count < len(outline) else None
+    return list(page), last if count < len(outline) else None
 
 
 def record(*, actor: Actor, collection: str, item_id: UUID) -> dict[str, Any]:
@@ -49,12 +49,12 @@ def record(*, actor: Actor, collection: str, item_id: UUID) -> dict[str, Any]:
         .values_list(*_WIRE)
         .first()
     ):
-        return _wire(*row)
+        return wire(row)
     raise HasheeError("NOT_FOUND", "There is no such item.")
 
 
 _WIRE = ("change", "header", "body", "signature", "private")
 
 
-def _wire(*row: Any) -> dict[str, Any]:
+def wire(row: tuple[Any, ...]) -> dict[str, Any]:
     return dict(zip(("revision", *_WIRE[1:]), row, strict=True))

@@ -14,6 +14,8 @@ register_converter(CollectionConverter, "collection")
 urlpatterns = [
     path("v1/items/<collection:collection>", api.ItemsView.as_view()),
     path("v1/items/<collection:collection>/delete", api.DeleteItemsView.as_view()),
+    path("v1/items/<collection:collection>/packed", api.PackedItemsView.as_view()),
+    path("v1/items/<collection:collection>/segments", api.SegmentsView.as_view()),
     path("v1/items/<collection:collection>/<uuid:item_id>", api.ItemView.as_view()),
     path("", include("vault.urls_pages")),
 ]

@@ -38,6 +38,8 @@ API = {
     "v1/takeout": {"POST": "UD"},
     _ITEMS: {"GET": "UD", "POST": "O"},
     f"{_ITEMS}/delete": {"POST": "UD"},
+    f"{_ITEMS}/packed": {"GET": "UD"},
+    f"{_ITEMS}/segments": {"GET": "UD"},
     f"{_ITEMS}/<uuid:item_id>": {"GET": ""},
     "v1/me": {"GET": SIGNED_IN, "PUT": PEOPLE},
     "v1/me/keys": {"PUT": "O"},

@@ -20,6 +20,7 @@ QUERIES = {
     "/v1/sessions": 4,
     "/v1/sessions/{session_id}/messages": 5,
     "/v1/items/knowledge": 4,
+    "/v1/items/knowledge/segments": 4,
     "/v1/log": 4,
 }
 
