@@ -14,6 +14,9 @@ export type Part = Bytes | string | number;
 export const KEY_BYTES = 32;
 export const EMPTY: Bytes = new Uint8Array();
 const VERSION = 1;
+/** Text this short is coded here if it is ASCII: a call to the encoder or decoder costs several times more. */
+const SHORT = 64;
+const ASCII = /^[ -~]*$/;
 const NONCE_END = 25;
 export const SEAL_OVERHEAD = NONCE_END + 16;
 
@@ -26,8 +29,11 @@ export const hex = (data: Bytes): string => sodium.to_hex(data);
 export const unhex = (text: string): Bytes => sodium.from_hex(text);
 export const b64 = (data: Bytes): string => sodium.to_base64(data, sodium.base64_variants.ORIGINAL);
 
-/** Through `atob`, since libsodium's constant-time decoder is slow and ciphertext is no secret. */
+const { fromBase64 } = Uint8Array as { fromBase64?: (text: string) => Bytes };
+
+/** By the browser, since libsodium's constant-time decoder is slow and ciphertext is no secret. */
 export function unb64(text: string): Bytes {
+  if (fromBase64) return fromBase64(text);
   const binary = atob(text);
   const data = new Uint8Array(binary.length);
   for (let at = 0; at < data.length; at++) data[at] = binary.charCodeAt(at);
@@ -54,47 +60,58 @@ export function concat(pieces: readonly Bytes[]): Bytes {
 
 /** Join `parts` so that they can be split in one way only: each follows its 32-bit length. */
 export function frame(...parts: Part[]): Bytes {
-  const pieces = parts.map((part) => (typeof part === "object" ? part : utf8(String(part))));
+  const pieces = parts.map((part) => {
+    if (typeof part === "object") return part;
+    const text = String(part);
+    return text.length <= SHORT && ASCII.test(text) ? text : utf8(text);
+  });
   const framed = new Uint8Array(pieces.reduce((length, piece) => length + 4 + piece.length, 0));
-  const view = new DataView(framed.buffer);
   let at = 0;
   for (const piece of pieces) {
-    view.setUint32(at, piece.length);
-    framed.set(piece, at + 4);
-    at += 4 + piece.length;
+    for (let shift = 24; shift >= 0; shift -= 8) framed[at++] = piece.length >>> shift;
+    if (typeof piece === "object") framed.set(piece, at);
+    else for (let index = 0; index < piece.length; index++) framed[at + index] = piece.charCodeAt(index);
+    at += piece.length;
   }
   return framed;
 }
 
 /** Reads the parts of a `frame` in order. Whatever is malformed, missing or left over is a forged `what`. */
 export class Reader {
-  readonly #view: DataView;
   #at = 0;
 
   constructor(
     private readonly data: Bytes,
     private readonly what: string,
-  ) {
-    this.#view = new DataView(data.buffer, data.byteOffset, data.length);
-  }
+  ) {}
 
   /** Undo `labelled`, refusing another purpose or format version. */
   static labelled(purpose: string, data: Bytes, what = purpose): Reader {
     const reader = new Reader(data, what);
-    if (reader.text() !== `hashee/v1/${purpose}`) throw forged(what);
+    if (!equal(reader.bytes(), labelOf(purpose))) throw forged(what);
     return reader;
+  }
+
+  get isAtEnd(): boolean {
+    return this.#at === this.data.length;
   }
 
   bytes(): Bytes {
     const start = this.#at + 4;
     if (start > this.data.length) throw forged(this.what);
-    this.#at = start + this.#view.getUint32(this.#at);
+    let length = 0;
+    while (this.#at < start) length = length * 256 + (this.data[this.#at++] ?? 0);
+    this.#at += length;
     if (this.#at > this.data.length) throw forged(this.what);
     return this.data.subarray(start, this.#at);
   }
 
   text(): string {
     const data = this.bytes();
+    if (data.length <= SHORT) {
+      const text: string = Reflect.apply(String.fromCharCode, null, data);
+      if (ASCII.test(text)) return text;
+    }
     try {
       return unutf8(data);
     } catch {
@@ -111,17 +128,25 @@ export class Reader {
 
   rest(): Bytes[] {
     const parts = [];
-    while (this.#at < this.data.length) parts.push(this.bytes());
+    while (!this.isAtEnd) parts.push(this.bytes());
     return parts;
   }
 
   end(): void {
-    if (this.#at !== this.data.length) throw forged(this.what);
+    if (!this.isAtEnd) throw forged(this.what);
   }
 }
 
+const labels = new Map<string, Bytes>();
+
+function labelOf(purpose: string): Bytes {
+  const label = labels.get(purpose) ?? utf8(`hashee/v1/${purpose}`);
+  labels.set(purpose, label);
+  return label;
+}
+
 export function labelled(purpose: string, ...parts: Part[]): Bytes {
-  return frame(`hashee/v1/${purpose}`, ...parts);
+  return frame(labelOf(purpose), ...parts);
 }
 
 export function digest(data: Bytes): Bytes {
