@@ -263,3 +263,76 @@ def test_a_disconnected_agents_conversation_can_be_read_but_not_written(page, pe
     expect(said(page)).to_have_text(["Goodbye"])
     expect(page.get_by_text("you cannot write to it")).to_be_visible()
     expect(page.locator("textarea")).to_have_count(0)
+
+
+def long_round(count):
+    calls = [
+        (
+            assistant(toolCalls=[call(f"c{n}", "shell", {"command": f"make step{n}"})]),
+            tool(f"c{n}", f"done {n}"),
+        )
+        for n in range(count)
+    ]
+    return [user("Go"), *(message for pair in calls for message in pair)]
+
+
+def test_folded_steps_all_arrive_in_order_and_follow_a_change(page, person):
+    session = session_with(person.client, long_round(300))
+    show(page, person, session)
+    gists = page.locator(".step [data-slot=gist]")
+    expect(gists).to_have_text([f"make step{n}" for n in range(300)])
+
+    page.get_by_text("294 more steps").click()
+    page.get_by_text("make step299").click()
+    person.client.delete_message(session, 201)
+
+    expect(page.get_by_text("done 299")).to_be_visible()
+    page.get_by_text("make step99", exact=True).click()
+    expect(page.locator(".step[open]").first).not_to_contain_text("done 99")
+    expect(gists).to_have_text([f"make step{n}" for n in range(300)])
+
+
+def test_a_forgery_among_folded_steps_never_reaches_the_page(page, person):
+    session = session_with(
+        person.client, [*long_round(40), assistant(fileChanges=[change("a.py", "CREATED", 3)])]
+    )
+
+    def lie(route):
+        answer = route.fetch().json()
+        messages = answer["data"]["messages"]
+        for at in (61, 81):  # The call of step 30, and the file change.
+            messages[at]["signature"] = messages[0]["signature"]
+        route.fulfill(json=answer)
+
+    page.route("**/messages", lie)
+    page.add_init_script(
+        """new MutationObserver(() => { window.leaked ||= /step30|a\\.py/.test(document.body?.textContent); })
+        .observe(document, {subtree: true, childList: true})"""
+    )
+    show(page, person, session)
+
+    expect(page.get_by_text("This message fails its check")).to_have_count(2)
+    expect(page.locator(".step")).to_have_count(40)  # The forged call's result stands alone.
+    assert not page.evaluate("window.leaked")
+
+
+def test_a_long_result_is_all_there_to_read_and_to_copy(page, person):
+    log = "".join(f"line {n}\n" for n in range(5000)) + "x" + "😀" * 20_000
+    messages = [user("Go"), assistant(toolCalls=[call("c", "shell", {"command": "make"})]), tool("c", log)]
+    show(page, person, session_with(person.client, messages))
+    page.locator(".step summary").click()
+
+    selected = "pre => { getSelection().selectAllChildren(pre); return String(getSelection()); }"
+    assert page.locator(".result pre").evaluate(selected) == log
+    assert all(
+        page.locator(".piece").evaluate_all("all => all.map((each) => each.textContent.isWellFormed())")
+    )
+
+
+def test_the_card_of_a_revoked_grant_no_longer_says_approved(page, person, bot):
+    grant = granted(person.client, bot, "knowledge:read")
+    show(page, person, bot.session)
+    expect(page.locator(".approval-head .badge.success")).to_have_text("Approved")
+    person.client.revoke(grant.id)
+    page.reload()
+    expect(page.locator(".approval-head .badge:not(.success)")).to_have_text("Revoked")

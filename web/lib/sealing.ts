@@ -22,7 +22,9 @@ import { type Bytes, hex } from "../formats/primitives";
 import { CONVERSATIONS } from "../formats/scopes";
 
 /** What the caller asked the server for. An item that says otherwise is refused. */
-export type Expected = Partial<Pick<Header, "collection" | "itemId" | "sessionId" | "agentId" | "role">>;
+export type Expected = Partial<
+  Pick<Header, "ownerId" | "collection" | "itemId" | "sessionId" | "agentId" | "role">
+>;
 
 export interface Opened {
   header: Header;
@@ -55,31 +57,43 @@ export class Vault extends VaultKey {
 
   /** Verify and decrypt. `agentKeys` are the pinned keys of the session's agent, if it has one. */
   open(wire: WireItem, expected: Expected, agentKeys?: PublicKeys): Opened {
-    const item = itemFromWire(wire);
+    return this.openSealed(itemFromWire(wire), expected, agentKeys);
+  }
+
+  openSealed(item: SealedItem, expected: Expected, agentKeys?: PublicKeys): Opened {
     const { header, body } = this.openUnverified(item, expected);
-    verifyItem(item, this.#writerOf(header, agentKeys));
+    this.verify(item, header, agentKeys);
     return { header, body, private: openPrivate(this, header, item.private) };
   }
 
-  /** Several times quicker than `open`, for searching. Nothing from it may be shown before `verifyItem`. */
+  /** Refuse an item that its writer did not sign, or may not write. */
+  verify(item: SealedItem, header: Header, agentKeys?: PublicKeys): void {
+    const keys = header.writerId === this.ownerId ? this.public : agentKeys;
+    if (!keys || !maySpeak(header)) throw forged("item");
+    verifyItem(item, keys);
+  }
+
+  /** Several times quicker than `open`, for searching and laying out. Nothing from it may be shown before `verify`. */
   openUnverified(item: SealedItem, expected: Expected, container?: Bytes): Omit<Opened, "private"> {
-    const header = decodeHeader(item.header);
-    if (header.ownerId !== this.ownerId) throw forged("item");
-    for (const [name, value] of Object.entries(expected)) {
-      if (header[name as keyof Expected] !== value) throw forged("item");
-    }
-    const slot = slotKey(container ?? containerKey(this, header), header.itemId);
-    return { header, body: openBody(itemKey(slot, item.header), item.body) };
+    const containerOf = (header: Header) => container ?? containerKey(this, header);
+    return decrypt(item, { ...expected, ownerId: this.ownerId }, containerOf);
   }
 
   /** The value of the Hashee-Session-Key header, which lends the server one session for one request. */
   sessionKey(sessionId: string, agentId: string): string {
     return SESSION_KEY_PREFIX + hex(this.contentKey(sessionId, agentId));
   }
+}
 
-  #writerOf(header: Header, agentKeys?: PublicKeys): PublicKeys {
-    const keys = header.writerId === this.ownerId ? this.public : agentKeys;
-    if (!keys || !maySpeak(header)) throw forged("item");
-    return keys;
-  }
+/** `Vault.openUnverified`, for a worker that holds one collection's key and not the vault's. */
+export function decrypt(
+  item: SealedItem,
+  expected: Expected,
+  containerOf: (header: Header) => Bytes,
+): Omit<Opened, "private"> {
+  const header = decodeHeader(item.header);
+  let name: keyof Expected;
+  for (name in expected) if (header[name] !== expected[name]) throw forged("item");
+  const slot = slotKey(containerOf(header), header.itemId);
+  return { header, body: openBody(itemKey(slot, item.header), item.body) };
 }

@@ -11,7 +11,7 @@ import { Cards } from "../sessions/cards";
 import { Composer, type Draft } from "../sessions/composer";
 import { History } from "../sessions/history";
 import { SessionMenu } from "../sessions/menu";
-import { type Message, openMessage } from "../sessions/message";
+import { type Message, messageOpener, verify } from "../sessions/message";
 import { changeRows, element } from "../sessions/parts";
 import { fetchSession, openSession, pageOf, pathOf, type SessionsPage } from "../sessions/session";
 import { Transcript } from "../sessions/transcript";
@@ -51,7 +51,7 @@ async function start(): Promise<void> {
   fill(find("#agent"), { agent: agentName });
   find("#agent").hidden = !agentName;
 
-  const history = new History(sessionId, (wire) => openMessage(vault, session, wire, pin?.agentKeys));
+  const history = new History(sessionId, messageOpener(vault, session, pin?.agentKeys));
   const transcript = new Transcript(find("#transcript"), agentName || text("assistant"));
   const cards = new Cards(sessionId);
   const form = document.querySelector<HTMLFormElement>("#composer");
@@ -60,6 +60,7 @@ async function start(): Promise<void> {
     const shownCards = await cards.from(history.earlier ?? 0);
     const { messages } = history;
     const follows = scroll === "end" || (scroll === "follow" && isNearEnd());
+    for (const message of messages) if (message.changes.length) verify(message);
     transcript.draw(messages, shownCards);
     const editable = form && messages.findLast(({ role }) => role === "USER");
     for (const button of findAll("[data-do=edit]", page)) {

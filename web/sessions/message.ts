@@ -1,6 +1,6 @@
-// A verified message. An agent may have sealed anything, so each field is checked for its type.
+// A decrypted message. An agent may have sealed anything, so each field is checked for its type.
 
-import type { Json, WireItem } from "../formats/items";
+import { itemFromWire, type Json, openPrivate, type WireItem } from "../formats/items";
 import type { PublicKeys } from "../formats/keys";
 import { CONVERSATIONS } from "../formats/scopes";
 import type { Vault } from "../lib/vault";
@@ -43,6 +43,8 @@ export interface Message {
   isError: boolean;
   changes: FileChange[];
   images: string[];
+  /** Checks its signature, until that has been done. Nothing of a message is shown before `verify`. */
+  check?: () => void;
 }
 
 const WITHHELD = "[file contents withheld]";
@@ -56,26 +58,41 @@ const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []
 const countOf = (value: unknown) => (Number.isSafeInteger(value) ? Math.max(value as number, 0) : 0);
 
 /** One message that fails its check must not close the rest, so it comes back without a role. */
-export function openMessage(
-  vault: Vault,
-  session: Session,
-  wire: WireMessage,
-  agentKeys?: PublicKeys,
-): Message {
-  const known = { id: wire.id, revision: revisionOf(wire) };
-  try {
-    const expected = { collection: CONVERSATIONS, sessionId: session.id, agentId: session.agentId };
-    const opened = vault.open(wire, expected, agentKeys);
-    const { itemId, role, timeMs } = opened.header;
-    if (ROLES.includes(role)) {
-      const content = contentOf({ ...opened.body, ...opened.private });
-      return { ...known, itemId, role, timeMs, isPrivate: opened.body.content === WITHHELD, ...content };
+export function messageOpener(vault: Vault, session: Session, agentKeys?: PublicKeys) {
+  const expected = { collection: CONVERSATIONS, sessionId: session.id, agentId: session.agentId };
+  const contentKey = vault.contentKey(session.id, session.agentId);
+  return (wire: WireMessage): Message => {
+    const known = { id: wire.id, revision: revisionOf(wire) };
+    try {
+      const item = itemFromWire(wire);
+      const { header, body } = vault.openUnverified(item, expected, contentKey);
+      const { itemId, role, timeMs } = header;
+      if (ROLES.includes(role)) {
+        const content = contentOf({ ...body, ...openPrivate(vault, header, item.private) });
+        const check = () => vault.verify(item, header, agentKeys);
+        return { ...known, itemId, role, timeMs, isPrivate: body.content === WITHHELD, ...content, check };
+      }
+    } catch {
+      // Shown as unreadable, below.
     }
-  } catch {
-    // Shown as unreadable, below.
-  }
-  return { ...known, itemId: "", role: "", timeMs: 0, isPrivate: false, ...contentOf({}) };
+    return { ...known, ...unreadable() };
+  };
 }
+
+/** False if it turns out forged. It has then lost its role and content, and passes from now on. */
+export function verify(message: Message): boolean {
+  const { check } = message;
+  message.check = undefined;
+  try {
+    check?.();
+    return true;
+  } catch {
+    Object.assign(message, unreadable());
+    return false;
+  }
+}
+
+const unreadable = () => ({ itemId: "", role: "", timeMs: 0, isPrivate: false, ...contentOf({}) });
 
 function contentOf(whole: Json) {
   return {

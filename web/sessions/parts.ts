@@ -6,6 +6,7 @@ import { type Call, type FileChange, isObject, type Message } from "./message";
 import { proseHtml } from "./prose";
 
 const GIST_CHARS = 160;
+const PIECE_CHARS = 16_000;
 const GIST_KEYS = ["command", "path", "query", "file_path"];
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with ESC.
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
@@ -46,7 +47,9 @@ export function toolStep(call: Call | undefined, caller: Message | undefined, re
 
 export function changeRows(changes: FileChange[]): HTMLElement[] {
   const byPath = new Map<string, FileChange[]>();
-  for (const change of changes) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+  for (const change of changes) {
+    if (!byPath.get(change.path)?.push(change)) byPath.set(change.path, [change]);
+  }
   return [...byPath].map(([path, all]) => {
     const survivesAs = all[0]?.type === "CREATED" ? "CREATED" : "MODIFIED";
     const type = all.at(-1)?.type === "DELETED" ? "DELETED" : survivesAs;
@@ -94,14 +97,31 @@ function plain(value: unknown): string {
 }
 
 function output(value: unknown): HTMLElement {
-  return Object.assign(element("pre", "", plain(value).trimEnd() || text("no-output")), { tabIndex: 0 });
+  return Object.assign(element("pre", "", ...pieces(plain(value).trimEnd() || text("no-output"))), {
+    tabIndex: 0,
+  });
+}
+
+/** A long text is cut, at line ends where it has any, into pieces that are laid out only when in view. */
+function pieces(words: string): (HTMLElement | string)[] {
+  if (words.length <= PIECE_CHARS) return [words];
+  const made = [];
+  for (let at = 0; at < words.length; ) {
+    let piece = words.slice(at, at + PIECE_CHARS);
+    if (at + piece.length < words.length) {
+      piece = piece.slice(0, piece.lastIndexOf("\n") + 1) || piece.replace(/[\ud800-\udbff]$/, "");
+    }
+    made.push(element("span", "piece", piece));
+    at += piece.length;
+  }
+  return made;
 }
 
 function argumentsOf(given: unknown): HTMLElement {
   if (!isObject(given)) return output(given);
   const list = element("dl");
   for (const [name, value] of Object.entries(given)) {
-    list.append(element("dt", "", name), element("dd", "", plain(value)));
+    list.append(element("dt", "", name), element("dd", "", ...pieces(plain(value))));
   }
   return list;
 }

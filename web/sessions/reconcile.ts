@@ -15,8 +15,15 @@ export class Kept {
   #current = new Map<string, HTMLElement>();
 
   get(name: string, make: () => HTMLElement): HTMLElement {
-    const element = this.#current.get(name) ?? this.#last.get(name) ?? make();
+    const element = this.find(name) ?? make();
     this.#current.set(name, element);
+    return element;
+  }
+
+  /** The element, if it has been made. */
+  find(name: string): HTMLElement | undefined {
+    const element = this.#current.get(name) ?? this.#last.get(name);
+    if (element) this.#current.set(name, element);
     return element;
   }
 
