@@ -20,7 +20,7 @@ from tests.servers import Server, connected_agent
 ACCOUNTS = {"small": (100, 10, 10, 20), "large": (100_000, 10_000, 5_000, 10_000)}
 """Notes, contacts, sessions, and messages in the long session."""
 WATCH = Path(__file__).with_name("browser_watch.js").read_text(encoding="utf-8")
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 PAUSE_MS = 300
 """Between steps, as a person makes one, so that one step's end is not timed as the next one's start."""
 

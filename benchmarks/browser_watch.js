@@ -11,7 +11,8 @@ const drawn = () =>
 
 /** The time at the end of the first frame in which `count` elements match, the last with these words. */
 const shown = (selector, words = "", count = 1) =>
-  new Promise((resolve) => {
+  new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`The page never showed ${selector} ${words}`)), 60_000);
     const look = () => {
       const found = document.querySelectorAll(selector);
       if (found.length < count || !found[found.length - 1].textContent.includes(words)) return;

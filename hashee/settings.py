@@ -69,7 +69,7 @@ MIDDLEWARE = [
     "hashee.metrics.MetricsMiddleware",
     "core.middleware.RequestLogMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "hashee.static_files.Middleware",
     "core.middleware.PrivateHeadersMiddleware",
     "core.middleware.ReconnectMiddleware",
     "core.middleware.TokenCallerMiddleware",
@@ -104,6 +104,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
+STORAGES = {"staticfiles": {"BACKEND": "hashee.static_files.Storage"}}
 WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 WHITENOISE_AUTOREFRESH = DEBUG
 

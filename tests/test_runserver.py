@@ -16,7 +16,7 @@ def test_runserver_asks_for_migrate_then_serves_pages_and_events(tmp_path):
     assert "manage.py migrate" in server.manage(*server.command, check=False).stderr
     server.manage("migrate")
     with server:
-        assert httpx.get(re.search(r"http\S+/invite/\S+", server.output)[0]).status_code == 200
-        assert httpx.get(f"{server.url}/static/hashee.css").status_code == 200
+        page = httpx.get(re.search(r"http\S+/invite/\S+", server.output)[0]).raise_for_status()
+        assert httpx.get(server.url + re.search(r"/static/\S+\.css", page.text)[0]).status_code == 200
         bot = connected_agent(server.account().client)
         assert next(bot.events(idle_timeout=20)).type == "relation.established"

@@ -1,6 +1,7 @@
 // Bundles web/ into hashee/static/. With --test, bundles the unit tests and runs them instead.
 
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -13,6 +14,7 @@ const root = path.dirname(web);
 const outdir = path.join(root, "hashee", "static");
 const common = { absWorkingDir: root, bundle: true, format: "esm", logLevel: "warning" };
 const browsers = ["chrome120", "firefox125", "safari17"];
+const LIBRARIES = { "libsodium-wrappers": "sodium.js", "highlight.js/lib/common": "highlight.js" };
 
 function filesIn(folder, suffix = "") {
   return fs
@@ -22,29 +24,46 @@ function filesIn(folder, suffix = "") {
     .sort();
 }
 
+// A page is one file beside its libraries, since each file costs a browser more than a few more bytes do.
 async function bundle() {
-  const options = { ...common, outdir, minify: true, target: browsers, write: false };
+  const outputs = [];
+  const names = {};
+  const emit = (name, contents) => {
+    const hash = createHash("sha256").update(contents).digest("hex").slice(0, 12);
+    names[name] = name.replace(/\.\w+$/, `-${hash}$&`);
+    outputs.push({ path: path.join(outdir, names[name]), contents });
+  };
+  const compile = async (name, options) => {
+    const built = await build({ ...common, minify: true, target: browsers, write: false, ...options });
+    emit(name, built.outputFiles[0].contents);
+  };
+  const librariesApart = {
+    name: "libraries-apart",
+    setup: ({ onResolve }) =>
+      onResolve({ filter: /^\w/ }, ({ path: module }) =>
+        module in LIBRARIES ? { path: `../${names[LIBRARIES[module]]}`, external: true } : undefined,
+      ),
+  };
+
+  emit("icon.svg", fs.readFileSync(path.join(web, "icon.svg")));
   const imports = filesIn(path.join(web, "styles"), ".css").map((file) => `@import ${JSON.stringify(file)};`);
-  const results = await Promise.all([
-    build({
-      ...options,
-      entryPoints: [...filesIn(path.join(web, "pages"), ".ts"), path.join(web, "icon.svg")],
-      outbase: web,
-      splitting: true,
-      chunkNames: "chunks/[name]-[hash]",
-      loader: { ".svg": "copy" },
-    }),
-    build({
-      ...options,
-      outdir: undefined,
-      outfile: path.join(outdir, "hashee.css"),
-      stdin: { contents: imports.join("\n"), loader: "css", resolveDir: web },
-    }),
+  await compile("hashee.css", { stdin: { contents: imports.join("\n"), loader: "css", resolveDir: web } });
+  for (const [module, name] of Object.entries(LIBRARIES)) {
+    await compile(name, { stdin: { contents: `export { default } from "${module}";`, resolveDir: web } });
+  }
+  const plugins = [librariesApart];
+  await compile("pages/worker.js", { entryPoints: [path.join(web, "records", "worker.ts")], plugins });
+  const define = { WORKER_PATH: JSON.stringify(`../${names["pages/worker.js"]}`) };
+  for (const page of filesIn(path.join(web, "pages"), ".ts")) {
+    await compile(`pages/${path.basename(page, ".ts")}.js`, { entryPoints: [page], plugins, define });
+  }
+  publish([
+    ...outputs,
+    { path: path.join(outdir, "manifest.json"), contents: Buffer.from(JSON.stringify(names)) },
   ]);
-  publish(results.flatMap((result) => result.outputFiles));
 }
 
-// Unchanged files are left alone, so that browsers' cached copies stay valid.
+// Unchanged files are left alone, so that a running server goes on serving them.
 function publish(outputs) {
   for (const { path: file, contents } of outputs) {
     if (fs.existsSync(`${file}.gz`) && fs.existsSync(file) && fs.readFileSync(file).equals(contents))

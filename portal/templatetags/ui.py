@@ -62,8 +62,17 @@ def unread_notifications(context: Context) -> int:
 
 @register.simple_tag
 def script(page: str) -> SafeString:
-    """Load the bundle of `web/pages/PAGE.ts`."""
-    return format_html('<script type="module" src="{}"></script>', static(f"pages/{page}.js"))
+    """Load the bundle of `web/pages/PAGE.ts`. All but the site's own import libsodium."""
+    tag = format_html('<script type="module" src="{}"></script>', static(f"pages/{page}.js"))
+    if page == "site":
+        return tag
+    return format_html('{}<link rel="modulepreload" href="{}">', tag, static("sodium.js"))
+
+
+@register.simple_tag
+def preload(*parts: object) -> SafeString:
+    """Start a call that the page's script will make, at the address that `parts` spell, while that loads."""
+    return format_html('<link rel="preload" as="fetch" crossorigin href="{}">', "".join(map(str, parts)))
 
 
 @register.filter

@@ -13,7 +13,7 @@ def browser():
     """For one module only: while Playwright's event loop runs, Django refuses queries on this thread."""
     if not driving.CHROMIUM:
         pytest.skip("Chromium is not on PATH")
-    assert (ROOT / "hashee/static/hashee.css").exists(), "Run `npm run build` first."
+    assert (ROOT / "hashee/static/manifest.json").exists(), "Run `npm run build` first."
     with driving.chromium() as running:
         yield running
 

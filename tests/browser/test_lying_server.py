@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from hashee_sdk.formats.consent import DAY_MS, Consent, Term, unwrap
 from hashee_sdk.formats.items import Header, SealedItem, container_key, item_key, open_body, slot_key
 from hashee_sdk.formats.keys import AgentKey, new_agent_key
-from hashee_sdk.formats.primitives import b64, now_ms, seal, unb64
+from hashee_sdk.formats.primitives import b64, frame, now_ms, seal, unb64, unframe
 from hashee_sdk.formats.relation import Relation
 from tests.browser.driving import open_unlocked, unlock
 from tests.cast import refused
@@ -233,15 +233,16 @@ def test_a_finished_one_time_scope_gets_no_key_to_a_later_edit(page, person, bot
 def test_a_note_rewritten_by_a_holder_of_its_key_is_not_shown(page, person):
     person.client.add_notes([{"title": "Genuine"}, {"title": "Pay Bob"}])
 
-    def rewrite(listed):
-        wire = listed["items"][0]
-        header = Header.decode(unb64(wire["header"]))
-        key = item_key(
-            slot_key(container_key(person.client.vault, header), header.item_id), unb64(wire["header"])
-        )
-        wire["body"] = b64(seal(key, b'{"kind": "note", "title": "Pay Mallory"}', "item"))
+    def rewrite(route):
+        cursor, records = unframe(route.fetch().body())
+        revision, item, *others = unframe(records)
+        sealed_header, _, *rest = unframe(item)
+        header = Header.decode(sealed_header)
+        key = item_key(slot_key(container_key(person.client.vault, header), header.item_id), sealed_header)
+        body = seal(key, b'{"kind": "note", "title": "Pay Mallory"}', "item")
+        route.fulfill(body=frame(cursor, frame(revision, frame(sealed_header, body, *rest), *others)))
 
-    alter(page, "**/v1/items/knowledge?*", rewrite)
+    page.route("**/v1/items/knowledge/packed?*", rewrite)
     open_unlocked(page, person, "/notes/")
     expect(page.get_by_role("alert")).to_have_text("Items that fail their check, and are not shown: 1.")
     expect(page.locator("#rows [data-slot=title]")).to_have_text(["Genuine"])

@@ -138,6 +138,11 @@ export class VaultKey extends Identity {
     return derive(this.#secret, "scope-key", consentDigest, scopeId);
   }
 
+  /** Seals what a browser keeps for itself. No other client needs it. */
+  localCopyKey(): Bytes {
+    return derive(this.#secret, "local-copy-key");
+  }
+
   /** A stable id: a version 8 UUID that tells the server nothing of `names`. */
   blindId(...names: (string | Bytes)[]): string {
     return uuid(derive(this.#secret, "blind-id", ...names), 8);

@@ -1,7 +1,7 @@
 // Calls to the JSON API, as the signed-in person.
 
 import { HasheeError } from "../formats/errors";
-import { find } from "./dom";
+import { find, findAll } from "./dom";
 import { storedKey } from "./storage";
 
 type Value = string | number | boolean | null | undefined;
@@ -17,7 +17,12 @@ export async function api<T = unknown>(method: string, path: string, call: Call 
   return (await envelope(await send(method, path, call))).data as T;
 }
 
-/** The same for an answer that is no JSON, such as an export. */
+/** The same for an answer in bytes. */
+export async function bytes(path: string, call: Call): Promise<Uint8Array> {
+  return new Uint8Array(await (await send("GET", path, call)).arrayBuffer().catch(unreachable));
+}
+
+/** The same for another answer that is no JSON, such as an export. */
 export async function send(
   method: string,
   path: string,
@@ -30,7 +35,10 @@ export async function send(
   const response = await fetch(url, {
     method,
     body: body === undefined ? null : JSON.stringify(body),
-    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), ...headers },
+    headers: {
+      ...(method !== "GET" && { "Content-Type": "application/json", "X-CSRFToken": csrfToken() }),
+      ...headers,
+    },
   }).catch(unreachable);
   if (response.ok) return response;
   const { code, message } = await envelope(response);
@@ -46,6 +54,14 @@ export async function fragment(path: string): Promise<HTMLElement> {
   const template = document.createElement("template");
   template.innerHTML = await response.text().catch(unreachable);
   return document.importNode(find("*", template.content), true);
+}
+
+/** Use up the answers that the page has preloaded, so that a call made much later gets a fresh one. */
+export function discardPreloads(): void {
+  for (const link of findAll<HTMLLinkElement>("link[rel=preload][as=fetch]")) {
+    fetch(link.href).catch(() => undefined);
+    link.remove();
+  }
 }
 
 function csrfToken(): string {

@@ -4,21 +4,9 @@ import type { Json } from "../formats/items";
 import { TAGS } from "../formats/limits";
 import { foldTag } from "../formats/tags";
 import { clone, find, findAll, Problem, text } from "./dom";
-import { tagsOf } from "./records";
+import { entriesOf, type Labelled, tagsOf, textOf } from "./record-body";
 
 type Control = HTMLInputElement | HTMLTextAreaElement;
-
-export interface Labelled {
-  label: string;
-  value: string;
-}
-
-export const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
-
-export function entriesOf(value: unknown): Labelled[] {
-  const entries: Json[] = Array.isArray(value) ? value : [];
-  return entries.map((entry) => ({ label: textOf(entry?.label), value: textOf(entry?.value) }));
-}
 
 /** Each tag once, as it was first spelt. Those of `known` may hold commas. */
 export function parseTags(typed: string, known: string[] = []): string[] {

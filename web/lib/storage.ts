@@ -4,13 +4,27 @@ const VAULT = "hashee.vault";
 const CLOSED = "hashee.closed:";
 const FINGERPRINT = "hashee.fingerprint:";
 
+/** The IndexedDB database of `local-copy.ts`. */
+export const LOCAL_COPY = "hashee.copy";
+
+export function eraseLocalCopy(): void {
+  try {
+    indexedDB.deleteDatabase(LOCAL_COPY);
+  } catch {
+    // A browser that refuses IndexedDB holds no copy.
+  }
+}
+
 export const storedKey = {
   read(userId: string): string | undefined {
     const [owner, sealed] = (localStorage.getItem(VAULT) ?? "").split(" ");
     return owner === userId ? sealed : undefined;
   },
   write: (userId: string, sealed: string) => localStorage.setItem(VAULT, `${userId} ${sealed}`),
-  forget: () => localStorage.removeItem(VAULT),
+  forget(): void {
+    localStorage.removeItem(VAULT);
+    eraseLocalCopy();
+  },
   /** Call back when another tab forgets the key. */
   onForgotten(callback: () => void): void {
     addEventListener("storage", (event) => {

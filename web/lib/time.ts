@@ -2,11 +2,13 @@ import { findAll, locale, text } from "./dom";
 
 export type TimeStyle = "moment" | "day" | "ago";
 
-const formats = {
-  moment: new Intl.DateTimeFormat(locale(), { dateStyle: "medium", timeStyle: "short" }),
-  day: new Intl.DateTimeFormat(locale(), { dateStyle: "medium" }),
-};
-const relative = new Intl.RelativeTimeFormat(locale(), { numeric: "auto" });
+// Making a format takes milliseconds, and most pages need one at most.
+const formats: Partial<Record<TimeStyle, Intl.DateTimeFormat>> = {};
+let relative: Intl.RelativeTimeFormat | undefined;
+const OPTIONS = {
+  moment: { dateStyle: "medium", timeStyle: "short" },
+  day: { dateStyle: "medium" },
+} as const;
 const UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
@@ -15,11 +17,16 @@ const UNITS = [
 
 export function formatTime(time: number | string, style: TimeStyle): string {
   const date = new Date(time);
-  if (style !== "ago") return formats[style].format(date);
+  if (style !== "ago") {
+    formats[style] ??= new Intl.DateTimeFormat(locale(), OPTIONS[style]);
+    return formats[style].format(date);
+  }
   const past = Date.now() - date.getTime();
-  if (Math.abs(past) > 30 * 86_400_000) return formats.day.format(date);
+  if (Math.abs(past) > 30 * 86_400_000) return formatTime(time, "day");
   const unit = UNITS.find(([, length]) => Math.abs(past) >= length);
-  return unit ? relative.format(-Math.trunc(past / unit[1]), unit[0]) : text("just-now");
+  if (!unit) return text("just-now");
+  relative ??= new Intl.RelativeTimeFormat(locale(), { numeric: "auto" });
+  return relative.format(-Math.trunc(past / unit[1]), unit[0]);
 }
 
 /** Redraw the server's `<time data-style>` elements in the reader's own zone. */

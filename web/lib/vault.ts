@@ -3,17 +3,20 @@
 import { HasheeError } from "../formats/errors";
 import { newVaultKey, PublicKeys, type WireKeys } from "../formats/keys";
 import { b64, seal, unb64, unhex, unseal, unutf8, utf8 } from "../formats/primitives";
-import { api } from "./api";
+import { api, discardPreloads } from "./api";
 import { download, find, findAll, onSubmit, Problem, pageData, text } from "./dom";
 import { onEvent } from "./events";
 import { Vault } from "./sealing";
-import { storedKey } from "./storage";
+import { eraseLocalCopy, storedKey } from "./storage";
 import { catchUp } from "./wrapping";
 
 export type { Vault };
 
 // A draft is a key that has been shown but not enrolled. A reload must show the same one, in case it was saved.
 type Kept = "vault-key" | "draft-vault-key";
+
+/** What nobody is waiting for gives way this long. */
+const FIRST_DRAWING_MS = 150;
 
 const facts = pageData<{ userId: string; keys: WireKeys | null; loginSecret: string }>("gate-facts");
 let unlocking: Promise<Vault> | undefined;
@@ -35,8 +38,10 @@ function opened(vault: Vault): Vault {
   // Decrypted text must not outlive the key: not in another tab, nor in the back button's cache.
   storedKey.onForgotten(() => location.reload());
   addEventListener("pageshow", (event) => event.persisted && !stored() && location.reload());
-  onEvent((event) => event.type === "message.new" && catchUp(vault));
-  void catchUp(vault);
+  setTimeout(() => {
+    onEvent((event) => event.type === "message.new" && catchUp(vault));
+    void catchUp(vault);
+  }, FIRST_DRAWING_MS);
   return vault;
 }
 
@@ -82,7 +87,12 @@ function create(): Promise<Vault> {
 function whenSubmitted(attempt: () => Promise<Vault>): Promise<Vault> {
   const form = find<HTMLFormElement>("#gate");
   form.hidden = false;
-  return new Promise((resolve) => onSubmit(form, async () => resolve(await attempt())));
+  discardPreloads();
+  eraseLocalCopy(); // It may be of a vault that has been reset.
+  return new Promise((resolve) => {
+    onSubmit(form, async () => resolve(await attempt()));
+    if ("submitted" in form.dataset) form.requestSubmit(); // `site.ts` shows it before this has loaded.
+  });
 }
 
 function keep(purpose: Kept, key: string): void {

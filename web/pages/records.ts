@@ -3,12 +3,15 @@
 import type { Json } from "../formats/items";
 import { foldTag } from "../formats/tags";
 import { clone, explain, find, locale, text } from "../lib/dom";
+import { entriesOf, tagsOf, textOf, titleOf } from "../lib/record-body";
 import { mountEditor } from "../lib/record-editor";
-import { entriesOf, textOf } from "../lib/record-form";
-import { RecordSearch } from "../lib/record-search";
-import { Collection, tagsOf, type VaultRecord } from "../lib/records";
+import { Collection, type VaultRecord } from "../lib/records";
+import { afterDrawing } from "../lib/tasks";
 import { formatTime } from "../lib/time";
 import { unlock } from "../lib/vault";
+import type { Entry } from "../records/entries";
+import { RecordLoader } from "../records/loader";
+import { RecordSearch } from "../records/search";
 
 const ROWS_AT_ONCE = 50;
 const TAGS_SHOWN = 12;
@@ -16,27 +19,29 @@ const REDRAW_MS = 400;
 
 const { kind = "", collection: name = "" } = find("#records").dataset;
 const collection = new Collection(await unlock(), name);
-const collator = new Intl.Collator(locale());
+const loader = new RecordLoader(collection);
+const collator = kind === "contact" && new Intl.Collator(locale());
 const search = new RecordSearch(
-  kind === "contact"
-    ? (left, right) => collator.compare(titleOf(left.body), titleOf(right.body))
+  collator
+    ? (left, right) => collator.compare(left.name, right.name)
     : (left, right) => right.timeMs - left.timeMs || right.revision - left.revision,
 );
 const query = find<HTMLInputElement>("#search");
 const chosenTags = new Map<string, string>();
 let rows = ROWS_AT_ONCE;
 let loading = true;
+let drawings = 0;
 
 const edit = mountEditor(collection, kind, (id, record) => {
-  if (record) search.put(record);
-  else search.remove(id);
-  draw();
+  replace(id, record);
+  void draw();
 });
 
-function titleOf(body: Json): string {
-  return (
-    textOf(body.title || body.name || body.organization || body.url) || entriesOf(body.emails)[0]?.value || ""
-  );
+function replace(id: string, record?: VaultRecord): void {
+  const old = search.get(id);
+  if (old) loader.erase(old.revision);
+  if (record) search.put(loader.adopt(record));
+  else search.remove(id);
 }
 
 // Headings, bullets, check boxes and emphasis are noise on one line.
@@ -85,14 +90,29 @@ function rowOf(record: VaultRecord): HTMLElement {
   return row;
 }
 
-function draw(): void {
+/** Search, and show what is found once it is verified. A later call overtakes an earlier one. */
+async function draw(): Promise<void> {
+  const [drawing, isPartial] = [++drawings, loading];
   const found = search.find(query.value, [...chosenTags.values()]);
-  const forgeries = found.slice(0, rows).filter((record) => !collection.isGenuine(record));
-  for (const record of forgeries) search.remove(record.id);
-  collection.unreadable += forgeries.length;
+  const wanted = found.slice(0, rows);
+  const opened = await Promise.all(wanted.map((entry) => loader.open(entry))).catch((error) =>
+    warn(explain(error)),
+  );
+  if (!opened || drawing !== drawings) return;
+  const outdated = wanted.flatMap(({ id, revision }, at) =>
+    opened[at]?.revision === revision ? [] : { id, record: opened[at] },
+  );
+  for (const { id, record } of outdated) replace(id, record);
+  if (outdated.length) return draw();
+  show(
+    opened.filter((record) => record !== undefined),
+    found.length,
+    isPartial,
+  );
+}
 
+function show(shown: VaultRecord[], count: number, isPartial: boolean): void {
   const focused = (document.activeElement as HTMLElement | null)?.dataset.focus;
-  const shown = found.slice(0, rows).filter((record) => !forgeries.includes(record));
   const tags = new Map([
     ...search.commonestTags(TAGS_SHOWN).map((tag) => [foldTag(tag), tag] as const),
     ...chosenTags,
@@ -104,18 +124,15 @@ function draw(): void {
       .querySelector<HTMLElement>(`[data-focus="${CSS.escape(focused)}"]`)
       ?.focus({ preventScroll: true });
 
-  const counts = { count: found.length - forgeries.length, total: search.size };
-  find("#count").textContent = text(
-    loading ? "loading" : counts.count < counts.total ? "some" : "all",
-    counts,
-  );
-  find("#records").ariaBusy = String(loading);
+  const total = search.size;
+  find("#count").textContent = text(isPartial ? "loading" : count < total ? "some" : "all", { count, total });
+  find("#records").ariaBusy = String(isPartial);
   find("#rows").hidden = !shown.length;
-  find("#more").hidden = found.length <= rows;
-  find("#filters").hidden = !loading && !search.size;
-  find("#empty").hidden = loading || search.size > 0;
-  find("#no-match").hidden = loading || !search.size || shown.length > 0;
-  if (collection.unreadable) warn(text("unreadable", { count: collection.unreadable }));
+  find("#more").hidden = count <= rows;
+  find("#filters").hidden = !isPartial && !total;
+  find("#empty").hidden = isPartial || total > 0;
+  find("#no-match").hidden = isPartial || !total || shown.length > 0;
+  if (loader.unreadable.size) warn(text("unreadable", { count: loader.unreadable.size }));
 }
 
 function warn(words: string): void {
@@ -124,27 +141,37 @@ function warn(words: string): void {
 
 function narrow(): void {
   rows = ROWS_AT_ONCE;
-  draw();
+  void draw();
 }
 
 query.oninput = narrow;
 find("#add").onclick = () => edit();
 find("#more").onclick = () => {
   rows += 4 * ROWS_AT_ONCE;
-  draw();
+  void draw();
 };
 
-try {
-  let drawnAt = -REDRAW_MS;
-  for await (const page of collection.pages()) {
-    // Notes and bookmarks share a collection.
-    for (const record of page) if ((record.body.kind ?? kind) === kind) search.put(record);
+function add(entries: Entry[]): void {
+  // Notes and bookmarks share a collection.
+  for (const entry of entries) if ((entry.kind || kind) === kind) search.put(entry);
+}
+
+async function load(): Promise<void> {
+  const { entries, isAll } = await loader.newest();
+  add(entries);
+  loading = !isAll;
+  await draw();
+  if (isAll) return;
+  await afterDrawing();
+  let drawnAt = performance.now();
+  for await (const more of loader.all()) {
+    add(more);
     if (performance.now() - drawnAt < REDRAW_MS) continue;
-    draw();
+    await draw();
     drawnAt = performance.now();
   }
   loading = false;
-  draw();
-} catch (error) {
-  warn(explain(error));
+  await draw();
 }
+
+await load().catch((error) => warn(explain(error)));

@@ -28,7 +28,8 @@ interface Entry {
 }
 
 const ROWS = 50;
-const FIRST_PAGE = 100;
+const FIRST_PAGE = 50; // `sessions/list.html` preloads it.
+const LATEST = 100;
 const SETTLE_MS = 300;
 
 const page = find("#sessions");
@@ -189,7 +190,7 @@ onEvent(({ type }) => {
   isSettling = true;
   setTimeout(async () => {
     isSettling = false;
-    const latest = await fetchPage({ limit: FIRST_PAGE }).catch(() => undefined);
+    const latest = await fetchPage({ limit: LATEST }).catch(() => undefined);
     latest?.sessions.forEach(add);
     draw();
   }, SETTLE_MS);

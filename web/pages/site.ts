@@ -37,6 +37,7 @@ document.addEventListener("submit", (event) => {
   const { dataset } = event.target as HTMLFormElement;
   if (dataset.confirm && !confirm(dataset.confirm)) return event.preventDefault();
   if ("signOut" in dataset) storedKey.forget();
+  if ("needed" in dataset) dataset.submitted = "";
   closed.add(dataset.revokes ?? "");
 });
 
@@ -46,4 +47,12 @@ closed.addShown(document);
 
 // An error page does not know who is signed in, and so has no say.
 const { user } = document.body.dataset;
-if (user !== undefined && !storedKey.read(user)) storedKey.forget();
+if (user !== undefined && !storedKey.read(user)) {
+  storedKey.forget();
+  // The question need not wait for libsodium: only its answer does.
+  const gate = document.querySelector<HTMLElement>("#gate[data-needed]");
+  if (gate) {
+    gate.hidden = false;
+    find("#vault-key").focus();
+  }
+}
