@@ -4,6 +4,7 @@ import { itemFromWire } from "../formats/items";
 import { api } from "../lib/api";
 import { clone, find, findAll, onSubmit, Problem, pageData, showProblem, text } from "../lib/dom";
 import { onEvent } from "../lib/events";
+import { afterDrawing } from "../lib/tasks";
 import { formatTime } from "../lib/time";
 import { unlock } from "../lib/vault";
 import { SessionMenu } from "../sessions/menu";
@@ -145,14 +146,21 @@ function draw(): void {
 const fetchPage = (query: { limit?: number; cursor?: string }) =>
   api<SessionsPage>("GET", "/v1/sessions", { query });
 
+function show({ sessions, nextCursor }: SessionsPage): void {
+  sessions.forEach(add);
+  if (!nextCursor) page.ariaBusy = "false";
+  draw();
+}
+
 async function load(): Promise<void> {
-  let next: Promise<SessionsPage> | undefined = fetchPage({ limit: FIRST_PAGE });
+  let latest = await fetchPage({ limit: FIRST_PAGE });
+  show(latest);
+  await afterDrawing();
+  let next = latest.nextCursor && fetchPage({ cursor: latest.nextCursor });
   while (next) {
-    const { sessions, nextCursor }: SessionsPage = await next;
-    next = nextCursor ? fetchPage({ cursor: nextCursor }) : undefined; // Fetched while this one is opened.
-    sessions.forEach(add);
-    if (!next) page.ariaBusy = "false";
-    draw();
+    latest = await next;
+    next = latest.nextCursor && fetchPage({ cursor: latest.nextCursor }); // Fetched while this one is opened.
+    show(latest);
   }
 }
 
