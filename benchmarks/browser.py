@@ -50,8 +50,11 @@ def fill(person, notes, contacts, sessions, messages):
     client.add_contacts([{"name": "The needle", "organization": "zqx"}])
     client.add_contacts({"name": prose(2), "email": f"p{n}@example.org"} for n in range(contacts - 1))
     client.create_session("The needle zqx")
-    awkward = {}
-    for name, turns in awkward_sessions().items():
+    awkward, inputs = {}, awkward_sessions()
+    inputs["1,000 tool calls, each after a remark"] = [
+        {"content": prose(15)} | message for message in inputs["1,000 tool calls"]
+    ]
+    for name, turns in inputs.items():
         awkward[name] = client.create_session(name).id
         client.append_messages(awkward[name], turns)
     talk = connected_agent(client).conversation_with(person.id)
@@ -109,7 +112,10 @@ class Round:
             self.visit(f"/sessions/{account.long}/", signs)
         self.act(_CLICK, ["#earlier button"], {"Load earlier messages": [*TURNS, "", 11]})
         for name, session in account.awkward.items():
-            self.visit(f"/sessions/{session}/", {f"Open a session: {name}": TURNS})
+            signs = {f"Open a session: {name}": TURNS}
+            if name.startswith("1,000"):
+                signs[f"All steps are verified: {name}"] = [".step", "", 1000]
+            self.visit(f"/sessions/{session}/", signs)
             if name == "1,000 tool calls":
                 self.act(_CLICK, [".more > summary"], {"Unfold the calls": [".more[open] .step", "step999"]})
             elif name == "a 2 MB result":

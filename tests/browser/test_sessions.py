@@ -336,3 +336,34 @@ def test_the_card_of_a_revoked_grant_no_longer_says_approved(page, person, bot):
     person.client.revoke(grant.id)
     page.reload()
     expect(page.locator(".approval-head .badge:not(.success)")).to_have_text("Revoked")
+
+
+@pytest.mark.parametrize("anchoring", ["auto", "none"])
+def test_the_middle_of_a_long_turn_arrives_verified_and_leaves_the_view_at_the_end(
+    page, person, bot, anchoring
+):
+    remarks = [
+        message | {"content": f"remark {n}."} if n % 2 else message
+        for n, message in enumerate(long_round(200))
+    ]
+    person.client.append_messages(bot.session, remarks)
+
+    def lie(route):
+        answer = route.fetch().json()
+        messages = answer["data"]["messages"]
+        messages[301]["signature"] = messages[0]["signature"]
+        route.fulfill(json=answer)
+
+    page.route("**/messages", lie)
+    page.add_init_script(
+        f"""new MutationObserver(() => {{
+            document.documentElement.style.overflowAnchor = "{anchoring}";
+            window.leaked ||= document.body?.textContent.includes("remark 301.");
+        }}).observe(document, {{subtree: true, childList: true}})"""
+    )
+    show(page, person, bot.session)
+
+    expect(said(page)).to_have_text(["Go", *(f"remark {n}." for n in range(1, 400, 2) if n != 301)])
+    expect(page.get_by_text("This message fails its check")).to_have_count(1)
+    expect(page.get_by_text("remark 399.")).to_be_in_viewport()
+    assert not page.evaluate("window.leaked")

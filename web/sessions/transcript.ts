@@ -1,22 +1,15 @@
 // Lays messages and approval cards out in turns. Drawing again touches only what has changed.
 
 import { clone, find, text } from "../lib/dom";
-import { afterDrawing, nextTask } from "../lib/tasks";
 import { formatTime } from "../lib/time";
-import { type Message, verify } from "./message";
+import { allGenuine, fill, type Gap, type Part } from "./gaps";
+import type { Message } from "./message";
 import { element, privateStep, said, toolStep } from "./parts";
 import { Kept, reconcile } from "./reconcile";
 
 export interface Card {
   afterId: number;
   element: HTMLElement;
-}
-
-/** Something to show. It is made only once the messages that it shows are verified. */
-interface Part {
-  name: string;
-  shows: Message[];
-  make: () => HTMLElement;
 }
 
 interface Turn {
@@ -29,29 +22,33 @@ interface Turn {
 
 const LONG_RUN = 12;
 const FIRST_FEW = 6;
-const SLICE_MS = 12;
+/** Parts at each end of a turn that are drawn at once. They more than fill a screen. */
+const EDGE = 24;
 
 export class Transcript {
   readonly #kept = new Kept();
   #turns: Turn[] = [];
-  #folds: { summary: HTMLElement; steps: Part[] }[] = [];
+  #gaps: Gap[] = [];
 
   constructor(
     private readonly root: HTMLElement,
     private readonly agentName: string,
   ) {}
 
-  /** What is in view is drawn at once. Folded steps follow in slices, since their signatures take long. */
+  /** Signatures take long, so folded steps and the middle of a long turn follow what is first in view. */
   draw(messages: Message[], cards: Card[]): void {
     this.#kept.nextDrawing();
     do this.#layOut(messages, cards);
-    while (!allGenuine(this.#turns.flatMap(({ parts }) => parts.flatMap(inView))));
-    this.#folds = [];
+    while (!allGenuine(this.#turns.flatMap((turn) => this.#due(this.#partsOf(turn), EDGE))));
+    const gaps: Gap[] = [];
+    this.#gaps = gaps;
     reconcile(
       this.root,
       this.#turns.map((turn) => this.#drawTurn(turn)),
     );
-    void this.#fillFolds(() => this.draw(messages, cards));
+    void fill(gaps, this.#kept, () => gaps === this.#gaps).then((areGenuine) => {
+      if (!areGenuine && gaps === this.#gaps) this.draw(messages, cards);
+    });
   }
 
   #layOut(messages: Message[], cards: Card[]): void {
@@ -61,7 +58,7 @@ export class Transcript {
       for (let card = waiting[0]; card && card.afterId < id; card = waiting[0]) {
         const { element } = card;
         const name = `card/${element.dataset.request}`;
-        this.#turn("agent", name, 0).parts.push({ name, shows: [], make: () => element });
+        this.#turn("agent", name, 0).parts.push(this.#part(name, [], () => element));
         waiting.shift();
       }
     };
@@ -78,7 +75,7 @@ export class Transcript {
     const { revision, role, calls } = message;
     const { parts } = this.#turn(role === "USER" ? "user" : "agent", revision, message.timeMs);
     const addStep = (name: string, make: () => HTMLElement, result?: Message) => {
-      const step = { name: `${revision}/${name}`, shows: result ? [message, result] : [message], make };
+      const step = this.#part(`${revision}/${name}`, result ? [message, result] : [message], make);
       const run = parts.at(-1);
       if (Array.isArray(run)) run.push(step);
       else parts.push([step]);
@@ -91,7 +88,7 @@ export class Transcript {
     if (role === "SYSTEM") addPrivate("system", message.content || " ");
     else if (role === "TOOL") addStep("result", () => toolStep(undefined, undefined, message));
     else if (message.content.trim() || message.images.length || isBare || role === "USER") {
-      parts.push({ name: revision, shows: [message], make: () => said(message) });
+      parts.push(this.#part(revision, [message], () => said(message)));
     }
     addPrivate("context", message.context);
     calls.forEach((call, index) => {
@@ -108,74 +105,55 @@ export class Transcript {
     return turn;
   }
 
-  #drawTurn({ key, kind, timeMs, parts }: Turn): HTMLElement {
-    const turn = this.#kept.get(`turn/${key}`, () => {
+  #part(name: string, shows: Message[], make: () => HTMLElement): Part {
+    return { name, shows, draw: () => this.#kept.get(name, make) };
+  }
+
+  #partsOf({ key, parts }: Turn): Part[] {
+    return parts.map((part, index) => {
+      if (!Array.isArray(part)) return part;
+      const name = `run/${key}/${index}`;
+      const open = part.length > LONG_RUN ? part.slice(0, FIRST_FEW) : part;
+      const draw = () => this.#drawRun(name, open, part.slice(open.length));
+      return { name, shows: open.flatMap(({ shows }) => shows), draw };
+    });
+  }
+
+  /** Those at either end, and those that are on the page already. */
+  #due(parts: Part[], edge: number): Part[] {
+    return parts.filter(({ name }, at) => at < edge || at >= parts.length - edge || this.#kept.find(name));
+  }
+
+  #place(parent: HTMLElement, head: HTMLElement, parts: Part[], edge: number): HTMLElement {
+    const due = this.#due(parts, edge);
+    if (due.length < parts.length) this.#gaps.push({ head, parts });
+    reconcile(parent, [head, ...due.map(({ draw }) => draw())]);
+    return parent;
+  }
+
+  #drawTurn(turn: Turn): HTMLElement {
+    const { key, kind, timeMs } = turn;
+    const drawn = this.#kept.get(`turn/${key}`, () => {
       const name = kind === "user" ? text("you") : this.agentName;
       const made = clone("turn", { name, time: timeMs ? formatTime(timeMs, "moment") : "" });
       made.classList.add(kind);
       return made;
     });
-    const drawn = parts.map((part, index) =>
-      Array.isArray(part) ? this.#run(`${key}/${index}`, part) : this.#element(part),
-    );
-    reconcile(turn, [find("header", turn), ...drawn]);
-    return turn;
+    return this.#place(drawn, find("header", drawn), this.#partsOf(turn), EDGE);
   }
 
-  #run(key: string, steps: Part[]): HTMLElement {
-    const run = this.#kept.get(`run/${key}`, () => element("div", "steps"));
-    const shown = inView(steps).map((step) => this.#element(step));
-    const folded = steps.slice(shown.length);
+  #drawRun(name: string, open: Part[], folded: Part[]): HTMLElement {
+    const run = this.#kept.get(name, () => element("div", "steps"));
+    const shown = open.map(({ draw }) => draw());
     if (folded.length) {
-      const more = this.#kept.get(`more/${key}`, () => clone("more-steps"));
+      const more = this.#kept.get(`more/${name}`, () => clone("more-steps"));
       const summary = find("summary", more);
       summary.textContent = text("more-steps", { count: folded.length });
-      reconcile(more, [summary, ...folded.flatMap(({ name }) => this.#kept.find(name) ?? [])]);
-      this.#folds.push({ summary, steps: folded });
-      shown.push(more);
+      shown.push(this.#place(more, summary, folded, 0));
     }
     reconcile(run, shown);
     return run;
   }
-
-  async #fillFolds(drawAgain: () => void): Promise<void> {
-    const folds = this.#folds;
-    let [until, areGenuine] = [0, true];
-    for (const { summary, steps } of folds) {
-      let previous = summary;
-      for (const step of steps) {
-        if (performance.now() > until) {
-          await (until ? nextTask() : afterDrawing());
-          if (folds !== this.#folds) return; // A later drawing has taken over.
-          until = performance.now() + SLICE_MS;
-        }
-        // After a forgery the layout is wrong, and the rest is only checked.
-        areGenuine = allGenuine([step]) && areGenuine;
-        if (!areGenuine) continue;
-        const made = this.#element(step);
-        if (previous.nextElementSibling !== made) previous.after(made);
-        previous = made;
-      }
-    }
-    if (!areGenuine) drawAgain();
-  }
-
-  #element({ name, make }: Part): HTMLElement {
-    return this.#kept.get(name, make);
-  }
-}
-
-function inView(part: Part | Part[]): Part[] {
-  if (!Array.isArray(part)) return [part];
-  return part.length > LONG_RUN ? part.slice(0, FIRST_FEW) : part;
-}
-
-/** It goes on past a forgery, so that many cost one more layout rather than one each. */
-function allGenuine(parts: Part[]): boolean {
-  return !parts
-    .flatMap(({ shows }) => shows)
-    .map(verify)
-    .includes(false);
 }
 
 /** Each call's result. Some programs use an id again in each message, or none at all. */
