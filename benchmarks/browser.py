@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
-from benchmarks.wide import awkward_sessions
+from benchmarks.wide.account import awkward_sessions
 from tests.browser import driving
 from tests.servers import Server, connected_agent
 

@@ -32,7 +32,7 @@ class Storage(StaticFilesStorage):
         return super().url(bundled().get(name or "", name))
 
 
-class Middleware(WhiteNoiseMiddleware):
+class Middleware(WhiteNoiseMiddleware):  # type: ignore[misc]
     def immutable_file_test(self, path: str, url: str) -> bool:
         return url.removeprefix(self.static_prefix) in bundled().values()
 

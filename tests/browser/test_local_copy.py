@@ -198,6 +198,12 @@ def test_signing_out_erases_it_though_another_tab_has_it_open(page, person, ids)
     erased(page)
 
 
+def test_a_login_that_has_ended_erases_it(page, ids):
+    page.context.clear_cookies()
+    page.reload()
+    erased(page)
+
+
 def test_another_persons_login_erases_it(page, ids, people, server):
     page.context.add_cookies([{"name": "sessionid", "value": next(people).login, "url": server.url}])
     page.goto("/agents/")
