@@ -19,7 +19,8 @@ export interface Gap {
   parts: Part[];
 }
 
-const SLICE_MS = 12;
+/** Each slice costs a layout of the whole turn, so they are as long as typing allows. */
+const SLICE_MS = 30;
 
 /** It goes on past a forgery, so that many cost one more layout rather than one each. */
 export function allGenuine(parts: Part[]): boolean {
