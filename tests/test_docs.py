@@ -85,7 +85,7 @@ def test_every_page_is_in_the_help_and_the_readme():
     [
         ("api.md", STATUS_OF),
         ("agents.md", SCOPES),
-        ("guide.md", [command.name for command in app.registered_commands]),
+        ("guide.md", list(app.commands)),
     ],
 )
 def test_a_page_names_all_that_the_code_has(page, names):

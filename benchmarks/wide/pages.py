@@ -15,7 +15,14 @@ _PLAIN = (
     *("settings/tokens/", "settings/data/", "accounts/confirm/", "accounts/logout/"),
     *("admin/", "admin/grants/grant/", "admin/grants/grantrequest/", "admin/audit/grantaccesslog/"),
     *("admin/audit/auditlog/", "admin/accounts/user/", "admin/accounts/agent/", "admin/accounts/invitation/"),
-    *("admin/shares/setting/", "v1/items/knowledge?order=newest", "v1/sessions", "v1/audit-log"),
+    *(
+        "admin/shares/setting/",
+        "v1/items/knowledge?order=newest",
+        "v1/items/knowledge/packed",
+        "v1/items/knowledge/segments",
+        "v1/sessions",
+        "v1/audit-log",
+    ),
 )
 
 
