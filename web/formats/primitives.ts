@@ -14,9 +14,6 @@ export type Part = Bytes | string | number;
 export const KEY_BYTES = 32;
 export const EMPTY: Bytes = new Uint8Array();
 const VERSION = 1;
-/** Text this short is coded here if it is ASCII: a call to the encoder or decoder costs several times more. */
-const SHORT = 64;
-const ASCII = /^[ -~]*$/;
 const NONCE_END = 25;
 export const SEAL_OVERHEAD = NONCE_END + 16;
 
@@ -29,11 +26,8 @@ export const hex = (data: Bytes): string => sodium.to_hex(data);
 export const unhex = (text: string): Bytes => sodium.from_hex(text);
 export const b64 = (data: Bytes): string => sodium.to_base64(data, sodium.base64_variants.ORIGINAL);
 
-const { fromBase64 } = Uint8Array as { fromBase64?: (text: string) => Bytes };
-
-/** By the browser, since libsodium's constant-time decoder is slow and ciphertext is no secret. */
+/** Through `atob`, since libsodium's constant-time decoder is slow and ciphertext is no secret. */
 export function unb64(text: string): Bytes {
-  if (fromBase64) return fromBase64(text);
   const binary = atob(text);
   const data = new Uint8Array(binary.length);
   for (let at = 0; at < data.length; at++) data[at] = binary.charCodeAt(at);
@@ -60,17 +54,12 @@ export function concat(pieces: readonly Bytes[]): Bytes {
 
 /** Join `parts` so that they can be split in one way only: each follows its 32-bit length. */
 export function frame(...parts: Part[]): Bytes {
-  const pieces = parts.map((part) => {
-    if (typeof part === "object") return part;
-    const text = String(part);
-    return text.length <= SHORT && ASCII.test(text) ? text : utf8(text);
-  });
+  const pieces = parts.map((part) => (typeof part === "object" ? part : utf8(String(part))));
   const framed = new Uint8Array(pieces.reduce((length, piece) => length + 4 + piece.length, 0));
   let at = 0;
   for (const piece of pieces) {
     for (let shift = 24; shift >= 0; shift -= 8) framed[at++] = piece.length >>> shift;
-    if (typeof piece === "object") framed.set(piece, at);
-    else for (let index = 0; index < piece.length; index++) framed[at + index] = piece.charCodeAt(index);
+    framed.set(piece, at);
     at += piece.length;
   }
   return framed;
@@ -108,10 +97,6 @@ export class Reader {
 
   text(): string {
     const data = this.bytes();
-    if (data.length <= SHORT) {
-      const text: string = Reflect.apply(String.fromCharCode, null, data);
-      if (ASCII.test(text)) return text;
-    }
     try {
       return unutf8(data);
     } catch {
