@@ -7,7 +7,7 @@ services:
     restart: unless-stopped
     init: true
     read_only: true
-    tmpfs: [/tmp]
+    tmpfs: ["/tmp:size=512m"] # Large uploads wait here.
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     env_file: .env

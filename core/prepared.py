@@ -34,8 +34,6 @@ class _Pipeline:
         # another backend, which has not prepared it.
         is_direct = connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,)
         self._most_prepared = _MOST_PREPARED if is_direct else 0
-        if is_direct:  # PostgreSQL would otherwise plan some of them anew for each call.
-            connection.execute("SET plan_cache_mode = force_generic_plan")
 
     def run(self, statements: Sequence[Sequence[Any]], *, commit: bool) -> list[Rows]:
         libpq = self._libpq

@@ -22,6 +22,16 @@ Statement = tuple[Any, ...]
 """A query, followed by its parameters."""
 
 
+_PLANNER = """
+    SELECT set_config('enable_sort', '{0}', true), set_config('enable_seqscan', '{0}', true),
+        set_config('plan_cache_mode', '{1}', true)
+"""
+_STEER, _LET_GO = (
+    Prepared(_PLANNER.format("off", "force_generic_plan")),
+    Prepared(_PLANNER.format("on", "auto")),
+)
+
+
 def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
     return together((query, *params))[0]
 
@@ -47,6 +57,16 @@ def together(*statements: Statement, commit: bool = False) -> list[list[tuple[An
             cursor.execute(query, params)
             found.append(list(cursor.fetchall()) if cursor.description else [])
     return found
+
+
+def rows_by_index(query: str, *params: object) -> list[tuple[Any, ...]]:
+    """For a query in a transaction that should walk the one index that has its order, and stop at its limit.
+
+    Where statistics are old or skewed, PostgreSQL would rather read every candidate and sort them.
+    """
+    if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
+        return rows(query, *params)
+    return together((_STEER,), (query, *params), (_LET_GO,))[1]
 
 
 def row(query: str, *params: object) -> tuple[Any, ...] | None:

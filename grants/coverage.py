@@ -32,8 +32,13 @@ class Where:
         return self
 
     def any_tag(self, tags: Sequence[bytes]) -> Self:
-        tagged = f"SELECT 1 FROM vault_itemtag WHERE item_id = i.id AND tag IN ({sql.marks(tags)})"  # noqa: S608
-        return self.add(f"EXISTS ({tagged})", *tags)
+        """For going through all that match: the database may start from the tags."""
+        tagged = f"SELECT item_id FROM vault_itemtag WHERE tag IN ({sql.marks(tags)})"  # noqa: S608
+        return self.add(f"i.id IN ({tagged})", *tags)
+
+    def has_tag(self, tag: bytes) -> Self:
+        """For going through a few items: each is looked up by itself, however many have the tag."""
+        return self.add("(SELECT 1 FROM vault_itemtag WHERE item_id = i.id AND tag = %s) = 1", tag)
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,16 +20,26 @@ KEPT_S = 60
 _SMALL_ITEM = 16 * limits.KIB
 _FEW = 500
 
+_LAST_CHANGE = sql.Prepared(
+    "SELECT change FROM vault_item WHERE owner_id = %s AND collection = %s ORDER BY change DESC LIMIT 1"
+)
 # The limit is spelt out, so that one plan serves every call.
 _PAGE = """
     SELECT i.id, i.size, i.position, i.header, CASE WHEN i.size <= %s THEN i.body END, i.signature, w.wrap_envelope,
-        (SELECT MAX(change) FROM vault_item WHERE owner_id = %s AND collection = %s)
+        ({last_change})
     FROM message_grants w JOIN vault_item i ON i.id = w.item_id AND i.change = w.change
-    WHERE w.scope_id = %s AND w.item_id > %s {filters}
-    ORDER BY w.item_id LIMIT {limit:d}
+    WHERE {start} {filters}
+    ORDER BY w.scope_id, w.item_id LIMIT {limit:d}
 """
-_TAGGED = "SELECT item_id FROM vault_itemtag WHERE tag = %s AND item_id > %s LIMIT %s"
-_TIMED = "SELECT i.id FROM vault_item i WHERE i.owner_id = %s AND i.collection = %s {period} LIMIT %s"
+# As a range, which only the primary key has in order. With `=`, the index by item would, through everyone's wraps.
+_FROM_CURSOR = "w.scope_id <= %s AND (w.scope_id, w.item_id) > (%s, %s)"
+_AMONG = "w.scope_id = %s AND w.item_id IN ({ids})"
+_TAGGED = """
+    SELECT item_id FROM vault_itemtag WHERE tag <= %s AND (tag, item_id) > (%s, %s) ORDER BY tag, item_id LIMIT %s
+"""
+_TIMED = (
+    "SELECT id FROM vault_item WHERE owner_id = %s AND collection = %s {period} ORDER BY time_ms LIMIT %s"
+)
 
 
 class Filters(NamedTuple):
@@ -52,7 +62,7 @@ class Filters(NamedTuple):
     def where(self) -> Where:
         where = self.period(Where.TIME)
         for tag in self.tags:
-            where.any_tag([tag])
+            where.has_tag(tag)
         return where
 
 
@@ -78,8 +88,8 @@ class Page(NamedTuple):
     size: int
     position: int | None
     """What the next page starts after, if there is one."""
-    last_change: int | None
-    """In the scope's collection, as the same statement saw it; None if the page is empty."""
+    last_change: int
+    """In the scope's collection, no earlier than the page was read."""
 
 
 # Ciphertext only, and of no use without the scope's key. Agents with no memory read the same pages again and again.
@@ -107,16 +117,21 @@ def forget_old_pages() -> None:
 
 
 def _fetch(wanted: Wanted) -> Page:
-    where = wanted.filters.where()
+    where, start, bounds = (
+        wanted.filters.where(),
+        _FROM_CURSOR,
+        [wanted.scope_id, wanted.scope_id, wanted.after],
+    )
     if (few := _few_candidates(wanted)) is not None:
-        where.add(f"w.item_id IN ({sql.numbers(few or [0])})")
+        ids = [item_id for item_id in few if item_id > wanted.after] or [0]
+        start, bounds = _AMONG.format(ids=sql.numbers(ids)), [wanted.scope_id]
 
     def select(largest: int, count: int) -> tuple[list[tuple[Any, ...]], bool]:
-        text = _PAGE.format(filters=where.text, limit=count + 1)
-        # With a filter, the best plan depends on how many items match it.
-        statement = text if where.text else sql.Prepared(text)
-        place = (wanted.owner_id, wanted.collection, wanted.scope_id, wanted.after)
-        rows = sql.rows(statement, largest, *place, *where.params)
+        text = _PAGE.format(last_change=_LAST_CHANGE, start=start, filters=where.text, limit=count + 1)
+        statement = text if where.text else sql.Prepared(text)  # Filters have too many shapes to prepare.
+        rows = sql.rows_by_index(
+            statement, largest, wanted.owner_id, wanted.collection, *bounds, *where.params
+        )
         return rows[:count], len(rows) > count
 
     # Large bodies stay in the database until their sizes have shown how many make a page.
@@ -135,16 +150,17 @@ def _fetch(wanted: Wanted) -> Page:
             for _, _, position, header, body, signature, wrap, _ in rows
         ]
     )
-    position, last_change = rows[-1][0] if more else None, rows[0][-1] if rows else None
+    latest = rows or sql.rows_by_index(_LAST_CHANGE, wanted.owner_id, wanted.collection)
+    position, last_change = rows[-1][0] if more else None, latest[0][-1] if latest else 0
     return Page(orjson.Fragment(items), len(rows), len(items), position, last_change)
 
 
 def _few_candidates(wanted: Wanted) -> list[int] | None:
     """The items of a filter that few match. Walking the scope in order would pass all the rest to find them."""
-    probes: list[sql.Statement] = [(_TAGGED, tag, wanted.after) for tag in wanted.filters.tags]
-    if (period := wanted.filters.period("i.time_ms")).text:
+    probes: list[sql.Statement] = [(_TAGGED, tag, tag, wanted.after) for tag in wanted.filters.tags]
+    if (period := wanted.filters.period("time_ms")).text:
         probes.append((_TIMED.format(period=period.text), wanted.owner_id, wanted.collection, *period.params))
     for probe in probes:
-        if len(found := sql.rows(*probe, _FEW)) < _FEW:
+        if len(found := sql.rows_by_index(*probe, _FEW)) < _FEW:
             return [item_id for (item_id,) in found]
     return None

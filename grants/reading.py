@@ -121,9 +121,7 @@ def _serve(ledger: Ledger, state: _State, query: Query) -> dict[str, Any]:
     }
 
 
-def _pending(
-    ledger: Ledger, state: _State, scope: str, filters: paging.Filters, last_change: int | None
-) -> int:
+def _pending(ledger: Ledger, state: _State, scope: str, filters: paging.Filters, last_change: int) -> int:
     """Covered items that no page holds. The agent is told of them, so that it does not take part for the whole."""
     if state.one_time:  # A single pass never gets what was edited since its approval.
         edited = filters.where()
@@ -131,7 +129,7 @@ def _pending(
         wrapped = "SELECT 1 FROM message_grants w WHERE w.scope_id = %s AND w.item_id = i.id"
         edited.add(f"i.id > %s AND EXISTS ({wrapped})", state.served_through, state.id)
         return Reach(ledger.user_id, ledger.agent_id, scope).count(also=edited)
-    if last_change is not None and last_change <= state.wrapped_through:
+    if last_change <= state.wrapped_through:
         return 0
     reach = Reach(ledger.user_id, ledger.agent_id, scope, state.since_ms, state.tags)
     return reach.count(state.wrapped_through, filters.where())

@@ -32,6 +32,7 @@ _HAPPENINGS = {
     ("token", "DELETE"): _("Revoked a token"),
     ("user", "CREATE"): _("Made this account"),
     ("vault", "CREATE"): _("Set up the vault"),
+    ("vault", "UPDATE"): _("Began to erase the vault"),
     ("vault", "DELETE"): _("Reset the vault"),
     ("login", "CREATE"): _("Signed in"),
     ("login", "DELETE"): _("Ended a sign-in"),

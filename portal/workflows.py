@@ -55,12 +55,18 @@ def end_relation(*, actor: Actor, agent_id: UUID) -> None:
 def delete_session(*, actor: Actor, session_id: UUID) -> None:
     """Erase a session and its side tasks, and end their links."""
     actor.require_full_access("delete a session")
-    for each in sessions.with_side_tasks(sessions.own_session(actor, session_id)):
-        vault.erase_most(actor.id, sessions.messages_of(each))
-    with changing(actor.id) as change:
+
+    def end_its_links(change: Change) -> list[UUID]:
         ids = sessions.with_side_tasks(sessions.own_session(actor, session_id))
         end_links(change, actor, ids)
-        conversations.erase_sessions(change, ids)
+        return ids
+
+    with changing(actor.id) as change:
+        ids = end_its_links(change)
+    for each in ids:
+        vault.erase_most(actor.id, sessions.messages_of(each))
+    with changing(actor.id) as change:
+        conversations.erase_sessions(change, end_its_links(change))
 
 
 def end_all_access(change: Change, actor: Actor, reason: str) -> None:
@@ -101,6 +107,8 @@ def _emptied_vault(actor: Actor, reason: str) -> Iterator[Change]:
     """Access ends first, so that nobody takes a half-erased vault for the whole. Gives the last transaction."""
     with changing(actor.id) as change:
         end_all_access(change, actor, reason)
+        agents.close_relations(change, actor)
+        record(actor, "UPDATE", "vault", actor.id, user_id=actor.id)
     items = Item.objects.filter(owner_id=actor.id)
     vault.erase_most(
         actor.id, items.exclude(position=0)

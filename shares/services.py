@@ -37,7 +37,7 @@ def create_link(*, actor: Actor, opened: Opened, public_days: int | None = None)
         raise HasheeError("PUBLIC_LINKS_DISABLED", f"An admin has to turn on {PUBLIC_LINKS} first.")
     if share := selectors.live_link(actor, session_id):
         return _of_kind(share, public=bool(public_days))
-    counted = _count_masked(opened)
+    counted = _count_ahead(opened)
     with changing(actor.id) as change:
         if share := selectors.live_link(actor, session_id):
             return _of_kind(share, public=bool(public_days))
@@ -53,12 +53,12 @@ def create_link(*, actor: Actor, opened: Opened, public_days: int | None = None)
 
 def refresh_link(*, actor: Actor, opened: Opened) -> Share:
     """Let the link show the session as it is now. The watermark falls if the last messages were deleted."""
-    counted = _count_masked(opened, _still_covered(selectors.live_link(actor, opened.session.id)))
+    counted = _count_ahead(opened, selectors.live_link(actor, opened.session.id))
     with changing(actor.id):
         share = _unrevoked(session_id=opened.session.id, session__owner_id=actor.id).first()
         if not share or (share.expires_at and share.expires_at <= timezone.now()):
             raise selectors.share_not_found()
-        _cover(share, opened, counted, share.watermark if _still_covered(share) else 0)
+        _cover(share, opened, counted, share.watermark if _is_still_covered(share) else 0)
         _record(actor, "UPDATE", share)
         return share
 
@@ -111,27 +111,34 @@ class _Counted(NamedTuple):
 
     masked: int
     through: int
+    as_of: int
+    """The owner's change number from before the counting."""
 
 
-def _count_masked(opened: Opened, start: _Counted | None = None) -> _Counted:
-    """It opens every message after `start`, so most of it is done before any lock is taken."""
-    count, after = start or (opened.title.text.count(MASK), 0)
+def _count_ahead(opened: Opened, share: Share | None = None) -> _Counted:
+    """It opens every message that `share` has not counted, so it is done before any lock is taken."""
+    as_of = last_change(opened.session.owner_id)
+    if share and _is_still_covered(share):
+        return _count_on(opened, _Counted(share.masked_secrets, share.watermark, as_of))
+    return _count_on(opened, _Counted(opened.title.text.count(MASK), 0, as_of))
+
+
+def _count_on(opened: Opened, start: _Counted) -> _Counted:
+    count, after, as_of = start
     for message in lending.walk(opened, after):
         count += orjson.dumps(message).count(MASK.encode())
         after = message["id"]
-    return _Counted(count, after)
+    return _Counted(count, after, as_of)
 
 
-def _still_covered(share: Share | None) -> _Counted | None:
-    """What the link has counted and keyed already, unless any of that was edited or deleted since."""
-    if share and sessions.is_unchanged(
+def _is_still_covered(share: Share) -> bool:
+    """Whether nothing that the link has counted and keyed was edited or deleted since."""
+    return sessions.is_unchanged(
         share.session_id,
         through=share.watermark,
         since_change=share.covered_change,
         count=share.covered_count,
-    ):
-        return _Counted(share.masked_secrets, share.watermark)
-    return None
+    )
 
 
 def _cover(share: Share, opened: Opened, counted: _Counted, keyed_through: int = 0) -> None:
@@ -144,9 +151,11 @@ def _cover(share: Share, opened: Opened, counted: _Counted, keyed_through: int =
     )
     blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in shown if position})
     share.watermark = sessions.watermark(session_id)
-    share.covered_change, share.covered_count = last_change(opened.session.owner_id), messages.count()
+    # What was changed during the count may have been missed. The next refresh then starts over.
+    undisturbed = last_change(opened.session.owner_id) == counted.as_of
+    share.covered_change, share.covered_count = counted.as_of if undisturbed else 0, messages.count()
     share.title_key = keyring.seal_title(opened.slot_key(session_id))
-    share.masked_secrets = _count_masked(opened, counted).masked
+    share.masked_secrets = _count_on(opened, counted).masked
     share.save()
     KeyBlock.objects.filter(share=share, number__gte=first_block).delete()
     for at in range(0, len(blocks), limits.BATCH_ITEMS):

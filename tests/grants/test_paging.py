@@ -27,7 +27,7 @@ def grant(alice, bot, ids):
     return grant
 
 
-def test_a_kept_page_saves_one_statement_and_is_logged_like_any_other(
+def test_a_kept_page_is_not_fetched_and_is_logged_like_any_other(
     alice, bot, grant, django_assert_num_queries
 ):
     with django_assert_num_queries(6):

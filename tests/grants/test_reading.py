@@ -2,7 +2,7 @@ from datetime import timedelta
 from unittest import mock
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from accounts import people
@@ -215,6 +215,6 @@ def test_a_read_costs_the_same_few_statements(alice, bot, count, django_assert_n
     alice.add_notes(note(str(n)) for n in range(count))
     grant = granted(alice, bot, KNOWLEDGE)
     read(bot, grant)
-    # The token; savepoint; lock; scope; page; log row; release.
-    with django_assert_num_queries(7):
+    # The token; savepoint; lock; scope; page; log row; release. PostgreSQL's planner is steered for the page.
+    with django_assert_num_queries(9 if connection.vendor == "postgresql" else 7):
         read(bot, grant, limit=200)

@@ -5,8 +5,10 @@ import os
 import stat
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
 from hashee_sdk import AgentClient, cli, config, new_vault_key
 from tests.servers import connected_agent, free_port
@@ -180,3 +182,8 @@ def test_a_command_loads_no_slow_module_that_it_does_without(server, account):
     loaded = set(done.stdout.split())
     assert "httpx" in loaded
     assert not loaded & {"asyncio", "keyring", "markdown_it", "mcp", "pydantic", "re2", "rich", "yaml"}
+
+
+def test_an_interruption_is_not_taken_for_a_failure(monkeypatch):
+    monkeypatch.setattr(cli.verify, "person", mock.Mock(side_effect=KeyboardInterrupt))
+    assert CliRunner().invoke(cli.app, ["verify"]).exit_code == 130

@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from conversations import lending
+from shares import services
 from shares.models import KeyBlock, Share
 from shares.selectors import live_links
 from tests import cast
@@ -244,6 +245,21 @@ def test_a_refresh_counts_anew_after_an_edit_or_a_deletion(alice):
     alice.delete_message(session, 1)
     alice.append_messages(session, [assistant("one more")])
     assert alice.refresh_share(session).masked_secrets == 0
+
+
+def test_an_edit_during_a_refresh_is_counted_by_the_next(alice):
+    session = session_with(alice, [user("plain")])
+    alice.share(session)
+    count_ahead = services._count_ahead
+
+    def then_edit(*arguments):
+        counted = count_ahead(*arguments)
+        alice.edit_message(session, 1, AWS_KEY)
+        return counted
+
+    with mock.patch.object(services, "_count_ahead", then_edit):
+        alice.refresh_share(session)
+    assert alice.refresh_share(session).masked_secrets == 1
 
 
 def test_each_change_and_each_page_is_audited_by_prefix_and_id(alice, bob):

@@ -10,7 +10,16 @@ from hashee_sdk.cli import access, agents, importing, login, sessions, takeout, 
 from hashee_sdk.cli.common import plain
 from hashee_sdk.errors import HasheeError
 
-app = click.Group(
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            sys.exit(130)  # Click would exit with 1, which for `verify` means tampering.
+
+
+app = _Commands(
     "hashee",
     help="Keep notes, contacts and agent conversations encrypted, and decide who else sees them.",
     epilog="Wherever a command takes an ID, the start of one will do.",
