@@ -22,14 +22,12 @@ Statement = tuple[Any, ...]
 """A query, followed by its parameters."""
 
 
-_PLANNER = """
-    SELECT set_config('enable_sort', '{0}', true), set_config('enable_seqscan', '{0}', true),
-        set_config('plan_cache_mode', '{1}', true)
-"""
-_STEER, _LET_GO = (
-    Prepared(_PLANNER.format("off", "force_generic_plan")),
-    Prepared(_PLANNER.format("on", "auto")),
-)
+# Until the transaction ends. Its estimates would also have PostgreSQL compile the plan, which takes far longer.
+_BY_INDEX = Prepared("""
+    SELECT set_config('enable_sort', 'off', true), set_config('enable_seqscan', 'off', true),
+        set_config('enable_memoize', 'off', true), set_config('jit', 'off', true),
+        set_config('plan_cache_mode', 'force_generic_plan', true)
+""")
 
 
 def rows(query: str, *params: object) -> list[tuple[Any, ...]]:
@@ -60,13 +58,13 @@ def together(*statements: Statement, commit: bool = False) -> list[list[tuple[An
 
 
 def rows_by_index(query: str, *params: object) -> list[tuple[Any, ...]]:
-    """For a query in a transaction that should walk the one index that has its order, and stop at its limit.
+    """For a query, in a read's transaction, that should walk the one index that has its order, and stop at its limit.
 
     Where statistics are old or skewed, PostgreSQL would rather read every candidate and sort them.
     """
     if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
         return rows(query, *params)
-    return together((_STEER,), (query, *params), (_LET_GO,))[1]
+    return together((_BY_INDEX,), (query, *params))[1]
 
 
 def row(query: str, *params: object) -> tuple[Any, ...] | None:

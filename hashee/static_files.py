@@ -1,7 +1,7 @@
 """Serves what `web/build.mjs` has bundled. Each file is named by its content, so browsers keep it for good."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,13 @@ def _manifest() -> dict[str, str]:
 
 class Storage(StaticFilesStorage):
     def url(self, name: str | None) -> str:
-        return super().url(bundled().get(name or "", name))
+        return _address(bundled().get(name or "", name))
+
+
+@lru_cache(256)
+def _address(name: str | None) -> str:
+    """Quoting and joining an address costs more than rendering the tag around it."""
+    return StaticFilesStorage().url(name)
 
 
 class Middleware(WhiteNoiseMiddleware):  # type: ignore[misc]

@@ -216,5 +216,5 @@ def test_a_read_costs_the_same_few_statements(alice, bot, count, django_assert_n
     grant = granted(alice, bot, KNOWLEDGE)
     read(bot, grant)
     # The token; savepoint; lock; scope; page; log row; release. PostgreSQL's planner is steered for the page.
-    with django_assert_num_queries(9 if connection.vendor == "postgresql" else 7):
+    with django_assert_num_queries(8 if connection.vendor == "postgresql" else 7):
         read(bot, grant, limit=200)

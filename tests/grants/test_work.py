@@ -77,3 +77,7 @@ def test_a_read_does_not_walk_the_scope_or_anyone_elses(alice, bob, bot, analyse
         read(agent, grant, filters=filters, limit=1)  # The first steps over what earlier tests rolled back.
         with far_less_than_a_scan():
             assert len(read(agent, grant, filters=filters)) == count
+
+    last_id = Item.objects.filter(owner=alice.user).latest("id").id
+    with far_less_than_a_scan():
+        assert read(bot, large, cursor=str(last_id)) == []
