@@ -19,6 +19,7 @@ _FIELDS = (
     "id",
     "display_name",
 )
+_COLUMNS: list[Any] = [User._meta.get_field(name) for name in _FIELDS]
 _FIND = sql.Prepared(f"SELECT {', '.join(_FIELDS)} FROM accounts_user WHERE id = %s AND is_active")  # noqa: S608
 
 
@@ -27,6 +28,5 @@ class Backend(AuthenticationBackend):  # type: ignore[misc]
         """It runs for every request of a signed-in browser."""
         if not (row := sql.row(_FIND, user_id)):
             return None
-        fields: list[Any] = [User._meta.get_field(name) for name in _FIELDS]
-        values = [field.to_python(value) for field, value in zip(fields, row, strict=True)]
+        values = [field.to_python(value) for field, value in zip(_COLUMNS, row, strict=True)]
         return User.from_db(DEFAULT_DB_ALIAS, _FIELDS, values)

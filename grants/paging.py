@@ -15,7 +15,7 @@ from hashee_sdk import limits
 from hashee_sdk.times import to_ms
 from vault.selectors import how_many_fit
 
-KEPT_BYTES = 16 * limits.MIB
+KEPT_BYTES = 32 * limits.MIB
 KEPT_S = 60
 _SMALL_ITEM = 16 * limits.KIB
 _FEW = 500

@@ -59,7 +59,8 @@ class Highlighter:
 
 
 def _span(text: str, name: str) -> str:
-    return f'<span class="tok-{name}">{escape(text)}</span>' if name else escape(text)
+    text = escape(text, quote=False)
+    return f'<span class="tok-{name}">{text}</span>' if name else text
 
 
 @cache
