@@ -22,7 +22,7 @@ Statement = tuple[Any, ...]
 """A query, followed by its parameters."""
 
 
-# Until the transaction ends. Its estimates would also have PostgreSQL compile the plan, which takes far longer.
+# These last until the transaction ends. Compiling, caching rows and planning anew each cost more than they save here.
 _BY_INDEX = Prepared("""
     SELECT set_config('enable_sort', 'off', true), set_config('enable_seqscan', 'off', true),
         set_config('enable_memoize', 'off', true), set_config('jit', 'off', true),
@@ -58,7 +58,7 @@ def together(*statements: Statement, commit: bool = False) -> list[list[tuple[An
 
 
 def rows_by_index(query: str, *params: object) -> list[tuple[Any, ...]]:
-    """For a query, in a read's transaction, that should walk the one index that has its order, and stop at its limit.
+    """For a query in a transaction that should walk the one index that has its order, and stop at its limit.
 
     Where statistics are old or skewed, PostgreSQL would rather read every candidate and sort them.
     """

@@ -31,7 +31,7 @@ _PAGE = """
     WHERE {start} {filters}
     ORDER BY w.scope_id, w.item_id LIMIT {limit:d}
 """
-# As a range, which only the primary key has in order. With `=`, the index by item would, through everyone's wraps.
+# A range, which only the primary key has in order. With `=`, PostgreSQL may walk everyone's wraps by item instead.
 _FROM_CURSOR = "w.scope_id <= %s AND (w.scope_id, w.item_id) > (%s, %s)"
 _AMONG = "w.scope_id = %s AND w.item_id IN ({ids})"
 _TAGGED = """
@@ -117,11 +117,8 @@ def forget_old_pages() -> None:
 
 
 def _fetch(wanted: Wanted) -> Page:
-    where, start, bounds = (
-        wanted.filters.where(),
-        _FROM_CURSOR,
-        [wanted.scope_id, wanted.scope_id, wanted.after],
-    )
+    where = wanted.filters.where()
+    start, bounds = _FROM_CURSOR, [wanted.scope_id, wanted.scope_id, wanted.after]
     if (few := _few_candidates(wanted)) is not None:
         ids = [item_id for item_id in few if item_id > wanted.after] or [0]
         start, bounds = _AMONG.format(ids=sql.numbers(ids)), [wanted.scope_id]

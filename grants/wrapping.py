@@ -52,12 +52,9 @@ def exchange(
         latest = last_change(actor.id)
         live = selectors.live_scopes(change.now).filter(grant__user_id=actor.id, wrapped_through__lt=latest)
         live = live.filter(Q(one_time=False) | Q(grant__activated_at=None), key_box__isnull=False)
-        behind = dict(
-            (live.filter(grant_id=only_grant) if only_grant else live).values_list(
-                "id", "grant__activated_at"
-            )
-        )
-        if not behind:
+        if only_grant:
+            live = live.filter(grant_id=only_grant)
+        if not (behind := dict(live.values_list("id", "grant__activated_at"))):
             return []
         submitted = {(wrapped.grant_id, wrapped.scope): wrapped.envelopes for wrapped in done}
         handed_in = {grant_id for grant_id, _ in submitted}

@@ -88,10 +88,8 @@ def delete_account(*, actor: Actor) -> None:
     """Remove the person and their sealed data, and end all access. The logs stay."""
     actor.require_full_access("delete the account")
     people = User.objects.filter(is_active=True)
-    if (
-        list(people.filter(is_superuser=True).values_list("id", flat=True)[:2]) == [actor.id]
-        and people.count() > 1
-    ):
+    admins = set(people.filter(is_superuser=True).values_list("id", flat=True))
+    if admins == {actor.id} and people.count() > 1:
         raise HasheeError("CONFLICT", "You are the only admin. Make someone else an admin first.")
     with _emptied_vault(actor, "The person has deleted their account.") as change:
         for agent_id in Agent.objects.filter(maker=change.owner).order_by("id").values_list("id", flat=True):
@@ -110,9 +108,8 @@ def _emptied_vault(actor: Actor, reason: str) -> Iterator[Change]:
         agents.close_relations(change, actor)
         record(actor, "UPDATE", "vault", actor.id, user_id=actor.id)
     items = Item.objects.filter(owner_id=actor.id)
-    vault.erase_most(
-        actor.id, items.exclude(position=0)
-    )  # If this is cut short, each session still has its title.
+    # Titles go last, so that sessions can still be listed if this is cut short.
+    vault.erase_most(actor.id, items.exclude(position=0))
     with changing(actor.id) as change:
         end_all_access(change, actor, reason)
         agents.close_relations(change, actor)

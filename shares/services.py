@@ -146,10 +146,9 @@ def _cover(share: Share, opened: Opened, counted: _Counted, keyed_through: int =
     session_id, first_block = opened.session.id, keyed_through // BLOCK
     keyring = Keyring(selectors.token_of(share, opened), share.id)
     messages = sessions.messages_of(session_id)
-    shown = messages.filter(role__in=DISCLOSED_ROLES, position__gte=first_block * BLOCK).values_list(
-        "position", "uid"
-    )
-    blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in shown if position})
+    shown = messages.filter(role__in=DISCLOSED_ROLES, position__gte=first_block * BLOCK)
+    uids = shown.values_list("position", "uid")
+    blocks = keyring.seal_blocks({position: opened.slot_key(uid) for position, uid in uids if position})
     share.watermark = sessions.watermark(session_id)
     # What was changed during the count may have been missed. The next refresh then starts over.
     undisturbed = last_change(opened.session.owner_id) == counted.as_of
