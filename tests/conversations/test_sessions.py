@@ -75,3 +75,9 @@ def test_changes_to_one_file_merge(kinds, merged):
     changes.add(change("a.py", kind, 2, 1) for kind in kinds.split())
 
     assert changes.by_path == {"a.py": change("a.py", merged, 2 * count, count)}
+
+
+@pytest.mark.parametrize("last", [0, -1, "3"])
+def test_a_listing_refuses_a_senseless_length(alice, last):
+    with refused("INVALID_REQUEST", match="last"):
+        alice.sessions(last=last)

@@ -48,6 +48,8 @@ class SessionsApi(AgentsApi):
         self, *, agent_id: str | None = None, parent_id: str | None = None, last: int | None = None
     ) -> list[Session]:
         """Archived ones and side tasks too, the latest in use first; with `last`, only so many."""
+        if last is not None and (type(last) is not int or last < 1):
+            raise HasheeError("INVALID_REQUEST", "last: It must be a whole number, 1 or more.")
         _ = self.vault  # Unlocked here, and not by several threads at once.
         limit = min(last or limits.PAGE_ITEMS, limits.PAGE_ITEMS)
         sealed = self.sealed_sessions(agentId=agent_id, parentId=parent_id, limit=limit)
