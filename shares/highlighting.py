@@ -59,8 +59,7 @@ class Highlighter:
 
 
 def _span(text: str, name: str) -> str:
-    text = escape(text, quote=False)
-    return f'<span class="tok-{name}">{text}</span>' if name else text
+    return f'<span class="tok-{name}">{escape(text)}</span>' if name else escape(text)
 
 
 @cache

@@ -79,7 +79,9 @@ def open_unlocked(page, account, path):
     """Open a page that needs the vault key, in a browser that has not had it yet."""
     account.client.catch_up()  # Enrols the key.
     page.goto(path)
-    unlock(page, account.vault_key)
+    # Unlocking goes on to let grants catch up, which a test is quick enough to run into.
+    with page.expect_response("**/v1/wraps"):
+        unlock(page, account.vault_key)
 
 
 def accessibility_faults(page):
