@@ -103,7 +103,8 @@ class _Database:
         from prometheus_client.core import GaugeMetricFamily as Gauge
 
         try:
-            sealed, waiting = tree.stored_size(), Queued.objects.count()
+            # In this order, a row that is sealed meanwhile does not go missing from both.
+            waiting, sealed = Queued.objects.count(), tree.stored_size()
         except Error:
             yield Gauge("hashee_database_up", "Whether the database answers.", 0)
             return
