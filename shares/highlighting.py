@@ -13,11 +13,18 @@ _LINE_CHARS = 500
 # Common languages only: whoever writes a message must not get to pick among 600 sets of regular expressions.
 _NAMES = (
     "bash sh shell zsh console powershell c cpp c++ csharp cs css scss diff patch docker dockerfile go "
-    "graphql html xml ini java javascript js jsx json kotlin lua make makefile nginx php python py r ruby rb "
+    "graphql html xml ini java javascript js jsx json kotlin lua make makefile nginx php python r ruby rb "
     "rust rs scala sql swift terraform hcl toml typescript ts tsx yaml"
 )
 _LANGUAGES = frozenset(_NAMES.split())
-_ALIASES = {"yml": "yaml", "jsonc": "json", "golang": "go", "patch": "diff", "python3": "python"}
+_ALIASES = {
+    "yml": "yaml",
+    "jsonc": "json",
+    "golang": "go",
+    "patch": "diff",
+    "python3": "python",
+    "py": "python",
+}
 _CLASSES = {
     "Comment": "c",
     "Keyword": "k",
@@ -66,6 +73,10 @@ def _span(text: str, name: str) -> str:
 def _lexer(language: str) -> "Lexer":
     from pygments.lexers import get_lexer_by_name  # Late: most workers never need it.
 
+    if language == "python":
+        from shares.python_lexer import QuickPythonLexer
+
+        return QuickPythonLexer()
     return get_lexer_by_name(language, startinline=True)
 
 

@@ -54,7 +54,7 @@ def test_metrics_add_up_over_workers(watched):
         get(watched, "/v1/me", token)
     counted = {total(watched, "hashee_request_seconds_count", route="v1/me", status="200") for _ in range(8)}
     assert counted == {40}
-    assert total(watched, "hashee_log_rows_sealed") + total(watched, "hashee_log_rows_unsealed") >= 3
+    assert total(watched, "hashee_log_rows_unsealed") + total(watched, "hashee_log_rows_sealed") >= 3
     with httpx.stream("GET", f"{watched.url}/v1/events", headers={"Authorization": f"Bearer {token}"}):
         eventually(lambda: total(watched, "hashee_event_streams") == 1)
     eventually(lambda: total(watched, "hashee_event_streams") == 0)

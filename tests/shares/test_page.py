@@ -6,9 +6,12 @@ import pytest
 from django.contrib.sessions.models import Session
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pygments.lexers.python import PythonLexer
 
-from shares.highlighting import _LANGUAGES, PAGE_CHARS, Highlighter
+from shares.highlighting import _LANGUAGES, PAGE_CHARS, Highlighter, _class_of
 from shares.prose import Prose
+from shares.python_lexer import QuickPythonLexer
+from tests.servers import ROOT
 from tests.shares.helpers import (
     PIXEL,
     assistant,
@@ -212,6 +215,17 @@ def test_highlighting_changes_no_character_in_any_language():
 
     for language in _LANGUAGES:
         assert unescape(re.sub("<[^>]*>", "", Highlighter().html(code, language))) == code, language
+
+
+def test_the_quick_python_lexer_colours_as_pygments_does():
+    def colours(lexer, code):
+        return [_class_of(kind) for _, kind, text in lexer.get_tokens_unprocessed(code) for _ in text]
+
+    awkward = (
+        "if (n := f\"{a!r:>{w}} (b)\"): x[1:.5], {\"k\": lambda: -1}\nmatch (x):\n    case [_, *_]: '''a'''\n"
+    )
+    for code in [awkward, *(file.read_text(encoding="utf-8") for file in (ROOT / "shares").glob("*.py"))]:
+        assert colours(QuickPythonLexer(), code) == colours(PythonLexer(), code)
 
 
 def test_highlighting_stops_at_the_pages_allowance():
