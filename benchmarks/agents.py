@@ -27,10 +27,11 @@ def time_big_read(person):
     }
     times = []
     for _ in range(5):
+        person.add_contacts([{"name": "New"}])  # After any write, no page comes from the server's memory.
         started = time.perf_counter()
         assert len(list(agent.iter_user_data(**held))) == 10_000
         times.append(time.perf_counter() - started)
-    print(f"Fetch, verify and decrypt 10,000 items of 1 KB: {statistics.median(times):.2f} s")
+    print(f"Fetch, verify and decrypt 10,000 items of 1 KB, cold: {statistics.median(times):.2f} s")
 
 
 def hold_streams(server, tokens, stack):
